@@ -1,0 +1,1 @@
+"""Our vocabulary, identity groups and core terms, as data files."""
