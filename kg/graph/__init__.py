@@ -1,0 +1,1 @@
+"""The store on disk, tables to triples, stored queries and export."""

@@ -1,0 +1,139 @@
+"""A graph on disk: a folder of builds, and a pointer to the one that is current.
+
+A writer fills a new build and then replaces the pointer in one step, so readers see the old graph
+or the new one, never a mixture. Readers hold a shared lock on their build, which keeps it from
+being deleted under them.
+"""
+
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+import portalocker
+from portalocker import LockFlags
+
+from kg.errors import ToxkgError
+
+FORMAT_VERSION = 1
+POINTER = "toxkg.json"
+WRITER_LOCK = "toxkg.lock"
+BUILDS = "builds"
+READER_LOCK = "readers.lock"
+STORE = "store"
+LEXICON = "lexicon.parquet"
+MODEL = "sensitivity.model"
+
+
+def current_build(graph: Path) -> Path:
+    """The folder of the graph's last finished build."""
+    pointer = graph / POINTER
+    if not pointer.is_file():
+        problem = "does not exist" if not graph.exists() else "holds no finished toxkg graph"
+        raise ToxkgError(f"{graph} {problem}. Make one with: toxkg build CORPUS -o {graph}")
+    try:
+        contents = json.loads(pointer.read_bytes())
+        if contents["format"] > FORMAT_VERSION:
+            raise ToxkgError(
+                f"{graph} has format version {contents['format']}, and this toxkg knows only "
+                f"versions up to {FORMAT_VERSION}. Upgrade toxkg."
+            )
+        return graph / BUILDS / Path(contents["build"]).name
+    except (ValueError, KeyError, TypeError) as error:
+        raise ToxkgError(
+            f"{pointer} is damaged. Restore it from a copy, or build into a new folder."
+        ) from error
+
+
+def hold_current_build(graph: Path) -> tuple[Path, IO[bytes]]:
+    """The current build, and an open file that protects it from deletion until it is closed."""
+    while True:
+        build = current_build(graph)
+        try:
+            hold = hold_build(build)
+        except FileNotFoundError as error:
+            if current_build(graph) == build:
+                raise ToxkgError(f"{build} is missing or incomplete. Build it again.") from error
+            continue
+        if current_build(graph) == build:
+            return build, hold
+        hold.close()
+
+
+def hold_build(build: Path) -> IO[bytes]:
+    """An open file that protects the build from deletion until it is closed."""
+    hold = (build / READER_LOCK).open("rb")
+    portalocker.lock(hold, LockFlags.SHARED)
+    return hold
+
+
+def check_writable(graph: Path) -> None:
+    """Refuse a path that holds anything but a graph that this version understands."""
+    if (graph / POINTER).exists():
+        current_build(graph)
+        return
+    is_free = not graph.exists() or (graph.is_dir() and not any(graph.iterdir()))
+    if not is_free and not (graph / WRITER_LOCK).exists():
+        raise ToxkgError(
+            f"{graph} exists and is not a toxkg graph, so it was left alone. "
+            "Choose a new or empty folder."
+        )
+
+
+@contextmanager
+def new_build(graph: Path) -> Iterator[Path]:
+    """Yield an empty build folder, which becomes current only if the block succeeds."""
+    check_writable(graph)
+    is_new = not graph.exists()
+    graph.mkdir(parents=True, exist_ok=True)
+    with (graph / WRITER_LOCK).open("ab") as lock:
+        if not _lock_alone(lock):
+            raise ToxkgError(f"Another toxkg is writing to {graph}. Wait for it to finish.")
+        _remove_unused_builds(graph)
+        build = graph / BUILDS / secrets.token_hex(8)
+        build.mkdir(parents=True)
+        try:
+            (build / READER_LOCK).touch()
+            yield build
+            _point_to(build, graph)
+        finally:
+            _remove_unused_builds(graph)
+            if is_new and not (graph / POINTER).exists():
+                with suppress(OSError):
+                    (graph / BUILDS).rmdir()
+                    (graph / WRITER_LOCK).unlink()
+                    graph.rmdir()
+
+
+def _point_to(build: Path, graph: Path) -> None:
+    draft = build / POINTER
+    draft.write_text(json.dumps({"format": FORMAT_VERSION, "build": build.name}) + "\n")
+    # The store syncs its own files. A power cut must not leave the pointer ahead of ours.
+    for path in build.iterdir():
+        if path.is_file():
+            with path.open("ab") as file:
+                os.fsync(file.fileno())
+    draft.replace(graph / POINTER)
+
+
+def _remove_unused_builds(graph: Path) -> None:
+    current = current_build(graph) if (graph / POINTER).exists() else None
+    for build in (graph / BUILDS).glob("[0-9a-f]" * 16):
+        if build == current:
+            continue
+        with (build / READER_LOCK).open("ab") as lock:
+            unused = _lock_alone(lock)
+        if unused:
+            shutil.rmtree(build, ignore_errors=True)
+
+
+def _lock_alone(file: IO[bytes]) -> bool:
+    try:
+        portalocker.lock(file, LockFlags.EXCLUSIVE | LockFlags.NON_BLOCKING)
+    except portalocker.AlreadyLocked:
+        return False
+    return True

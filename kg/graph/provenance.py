@@ -1,0 +1,87 @@
+"""Triples that say what a graph was built from, and how."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+
+from pyoxigraph import Literal, NamedNode, RdfFormat, parse
+
+from kg import __version__
+from kg.graph.folder import FORMAT_VERSION
+from kg.graph.queries import Term
+from kg.graph.vocabulary import expand, segment
+
+Object = Term | str | int | float
+HEADER_PROPERTIES = ("owl:versionInfo", "owl:versionIRI", "dcterms:license")
+
+
+def node(name: str) -> NamedNode:
+    """The term for a prefixed name."""
+    return NamedNode(expand(name))
+
+
+def statements(subject: str, properties: Mapping[str, Object | list[Object]]) -> bytes:
+    """N-Triples about one subject."""
+    lines = [
+        f"<{subject}> {node(name)} {value if isinstance(value, Term) else Literal(value)} .\n"
+        for name, values in properties.items()
+        for value in (values if isinstance(values, list) else [values])
+    ]
+    return "".join(lines).encode()
+
+
+def of_build(base: str, method: str, seed: int, options: Mapping[str, object]) -> bytes:
+    """The dataset, and the run that made it."""
+    dataset = {
+        "rdf:type": [node("tk:AuditedDataset"), node("void:Dataset")],
+        "void:uriSpace": base,
+        "tk:formatVersion": FORMAT_VERSION,
+        "prov:wasGeneratedBy": NamedNode(f"{base}build"),
+    }
+    started = datetime.now(UTC).isoformat(timespec="seconds")
+    build = {
+        "rdf:type": node("prov:Activity"),
+        "prov:startedAtTime": Literal(started, datatype=node("xsd:dateTime")),
+        "tk:softwareVersion": __version__,
+        "tk:method": method,
+        "tk:seed": seed,
+        "tk:countsBy": node("tk:sampledFor" if method == "paper" else "tk:inGroup"),
+        "tk:option": [
+            f"{name}={','.join(value) if isinstance(value, tuple) else value}"
+            for name, value in options.items()
+            if value is not None
+        ],
+    }
+    return statements(f"{base}dataset", dataset) + statements(f"{base}build", build)
+
+
+def of_file(base: str, iri: str, role: str, path: Path) -> bytes:
+    """A file that the build used. Only its name is kept, as its folder may be private."""
+    facts = {
+        "rdf:type": node("prov:Entity"),
+        "tk:role": role,
+        "tk:fileName": path.name,
+        "tk:sha256": _digest(path),
+    }
+    return statements(iri, facts) + statements(f"{base}build", {"prov:used": NamedNode(iri)})
+
+
+def of_ontology(base: str, path: Path, ntriples: bytes) -> bytes:
+    """An ontology's file, with the version and licences that its header states."""
+    iri = f"{base}ontology/{segment(path.name)}-{_digest(path)[:8]}"
+    stated: dict[str, list[Object]] = {name: [] for name in HEADER_PROPERTIES}
+    if (end := ntriples.find(f" {node('rdf:type')} {node('owl:Ontology')} .".encode())) >= 0:
+        header = re.escape(ntriples[ntriples.rfind(b"\n", 0, end) + 1 : end])
+        lines = b"".join(re.findall(rb"(?m)^" + header + rb" .*\n", ntriples))
+        for quad in parse(lines, RdfFormat.N_TRIPLES):
+            for name in HEADER_PROPERTIES:
+                if quad.predicate == node(name) and isinstance(quad.object, Term):
+                    stated[name].append(quad.object)
+    return of_file(base, iri, "ontology", path) + statements(iri, stated)
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
