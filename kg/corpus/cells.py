@@ -1,0 +1,99 @@
+"""Numbers, dates and lists, as people write them in a cell."""
+
+import polars as pl
+
+from kg.corpus.sheet import Sheet
+
+# What R, pandas and databases write for "no value". Never applied to the text or id of a post.
+MISSING = ["na", "n/a", "#n/a", "nan", "null", "\\n"]
+TRUTH = {"true": "1", "false": "0", "yes": "1", "no": "0"}
+
+TIMES = ["T%H:%M:%S%.f%#z", " %H:%M:%S%.f%#z", " %H:%M:%S%.f %#z", "T%H:%M:%S%.f", " %H:%M:%S%.f"]
+TIMES += ["T%H:%M", " %H:%M", " %I:%M:%S %p", " %I:%M %p", ""]
+# Each date must open as its pattern says, or "%Y" would accept a day or a two-digit year.
+UNMISTAKABLE_DAYS = {
+    r"^\d{4}[-/.]": ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d"],
+    r"^\d{8}\b": ["%Y%m%d"],
+    r"^\d\d?\.\d\d?\.\d{4}": ["%d.%m.%Y"],
+    r"^\d\d?[ -][A-Za-z]+[ -]\d{4}": ["%d %B %Y", "%d-%b-%Y"],
+    r"^\d\d?-[A-Za-z]+-\d\d\b": ["%d-%b-%y"],
+    r"^[A-Za-z]+ \d\d?,? \d{4}": ["%B %d, %Y", "%B %d %Y"],
+}
+DAY_FIRST = {r"^\d\d?[-/]\d\d?[-/]\d{4}": ["%d/%m/%Y", "%d-%m-%Y"], r"^[\d/]{6,8}\b": ["%d/%m/%y"]}
+MONTH_FIRST = {
+    shape: [day.replace("%d", "%_").replace("%m", "%d").replace("%_", "%m") for day in days]
+    for shape, days in DAY_FIRST.items()
+}
+
+
+def present(sheet: Sheet, column: str) -> pl.Series:
+    """A column's values, null where the cell is empty or says that there is none."""
+    values = sheet.values(column)
+    return values.set(values.str.to_lowercase().is_in(MISSING).fill_null(False), None)
+
+
+def numbers(sheet: Sheet, column: str) -> pl.Series:
+    """Numbers, with a decimal point or comma, as percentages, or as true and false."""
+    exact = sheet.values(column).cast(pl.Float64, strict=False)
+    if exact.null_count() == sheet.values(column).null_count():
+        return exact.fill_nan(None)
+    values = present(sheet, column).str.to_lowercase().replace(TRUTH)
+    digits = values.str.strip_chars_end(" %\u00a0").str.replace(",", ".", literal=True)
+    parsed = digits.cast(pl.Float64, strict=False)
+    sheet.refuse(column, parsed.is_null() & values.is_not_null(), "is not a number. Correct it.")
+    return parsed / values.str.ends_with("%").replace_strict({True: 100, False: 1}, default=1)
+
+
+def shares(sheet: Sheet, column: str) -> pl.Series:
+    """Numbers from 0 to 1."""
+    values = numbers(sheet, column)
+    sheet.refuse(column, ~values.is_between(0, 1), "is not a share. Give a number from 0 to 1.")
+    return values
+
+
+def counts(sheet: Sheet, column: str) -> pl.Series:
+    """Whole numbers of people."""
+    # Nobody counts annotators to three decimals, so 1,119 and 1.119 both group thousands.
+    values = present(sheet, column).str.replace(r"^([1-9]\d{0,2})[,. \u00a0](\d{3})\b", "$1$2")
+    whole = values.str.extract(r"^\+?(\d{1,9})(?:[.,]0*)?$").cast(pl.Int64)
+    problem = "is not a count. Give a whole number."
+    sheet.refuse(column, whole.is_null() & values.is_not_null(), problem)
+    return whole
+
+
+def lists(sheet: Sheet, column: str) -> pl.Series:
+    """Lists as JSON, Python or NumPy print them: `[0, 1]` or `[0.  0.5 1. ]`."""
+    values = present(sheet, column)
+    unclosed = values.str.starts_with("[") != values.str.ends_with("]")
+    sheet.refuse(column, unclosed, "is a list with a bracket missing. Write it like [0, 1, 0].")
+    return values.str.extract_all(r"""[^\s,;\[\]'"]+""")
+
+
+def dates(sheet: Sheet, column: str) -> pl.Series:
+    """Moments in UTC, which is also the zone of any that name none."""
+    values = present(sheet, column).str.replace(r" ?(UTC|GMT)$", "")
+    moments = _moments(values, UNMISTAKABLE_DAYS)
+    if moments.null_count() == values.null_count():
+        return moments
+    readings = [moments.fill_null(_moments(values, days)) for days in (DAY_FIRST, MONTH_FIRST)]
+    best, other = sorted(readings, key=pl.Series.null_count)
+    remedy = "Write dates like 2016-01-31."
+    sheet.refuse(column, best.is_null() & values.is_not_null(), f"is not a date. {remedy}")
+    if other.null_count() == best.null_count():
+        sheet.refuse(column, best != other, f"could be day or month first. {remedy}")
+    return best
+
+
+def _moments(values: pl.Series, days: dict[str, list[str]]) -> pl.Series:
+    moments = pl.Series([None] * len(values), dtype=pl.Datetime("us", "UTC"))
+    for shape, formats in days.items():
+        fits = values.str.contains(shape).fill_null(False)
+        for spelling in (day + time for day in formats for time in TIMES):
+            unread = (fits & moments.is_null()).arg_true()
+            if unread.is_empty():
+                break
+            read = values.gather(unread).str.to_datetime(
+                spelling, time_unit="us", time_zone="UTC", strict=False
+            )
+            moments = moments.scatter(unread, read)
+    return moments

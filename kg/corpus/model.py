@@ -1,0 +1,98 @@
+"""What every reader produces, whatever the layout of the file."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import polars as pl
+
+LabelMeaning = Literal["mentions", "attacks"]
+
+# Jigsaw's column for each kind of toxicity, and its property in the graph.
+SUBTYPES = {
+    "severe_toxicity": "tk:severeToxicity",
+    "obscene": "tk:obscene",
+    "identity_attack": "tk:identityAttack",
+    "insult": "tk:insult",
+    "threat": "tk:threat",
+    "sexual_explicit": "tk:sexualExplicit",
+}
+
+POSTS = pl.Schema(
+    {
+        "id": pl.String(),
+        "text": pl.String(),
+        "created": pl.Datetime("us", "UTC"),
+        "parent_id": pl.String(),
+        "parent_text": pl.String(),
+        "starts_thread": pl.Boolean(),
+        "toxicity": pl.Float64(),
+        **dict.fromkeys(SUBTYPES, pl.Float64()),
+        "annotated": pl.Boolean(),  # Somebody was asked for the post's targets.
+        "target_annotators": pl.Int64(),
+        "not_asked": pl.List(pl.String),  # Groups that the corpus asked about, but not here.
+    }
+)
+# A condition is "alone" (without the parent), "in_context" or "parent" (votes on the parent itself).
+VOTES = pl.Schema(
+    {
+        "id": pl.String(),
+        "condition": pl.String(),
+        "votes": pl.Int64(),
+        "toxic": pl.Int64(),
+        "unsure": pl.Int64(),
+    }
+)
+# A target is named as in the file. Only those that somebody gave have a row.
+TARGETS = pl.Schema({"id": pl.String(), "target": pl.String(), "share": pl.Float64()})
+JUDGEMENTS = pl.Schema(
+    {
+        "id": pl.String(),
+        "annotator": pl.String(),
+        "in_context": pl.Boolean(),
+        "vote": pl.Float64(),
+        "label": pl.String(),
+        "targets": pl.List(pl.String),
+    }
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """What the user says about a corpus. Anything left as None is recognised from the file."""
+
+    id_column: str | None = None
+    text_column: str | None = None
+    parent_column: str | None = None
+    targets_column: str | None = None
+    asked_groups: tuple[str, ...] | None = None
+    labels_mean: LabelMeaning | None = None
+
+
+@dataclass(kw_only=True)
+class Corpus:
+    """Posts, counts of votes, shares of targets, and judgements of known annotators."""
+
+    layout: str
+    posts: pl.DataFrame
+    votes: pl.DataFrame = field(default_factory=VOTES.to_frame)
+    targets: pl.DataFrame = field(default_factory=TARGETS.to_frame)
+    judgements: pl.DataFrame = field(default_factory=JUDGEMENTS.to_frame)
+    asked_groups: tuple[str, ...] = ()
+    labels_mean: LabelMeaning = "mentions"
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.posts = _conform(self.posts, POSTS)
+        self.votes = _conform(self.votes, VOTES)
+        self.targets = _conform(self.targets, TARGETS)
+        self.judgements = _conform(self.judgements, JUDGEMENTS)
+
+    def target_names(self) -> list[str]:
+        """Every target that the file names, as it is spelled there."""
+        names = pl.concat([self.targets["target"], self.judgements["targets"].explode()])
+        return names.drop_nulls().unique().sort().to_list()
+
+
+def _conform(table: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    absent = {name: None for name in schema if name not in table.columns}
+    return table.with_columns(**absent).select(schema.names()).cast(schema)

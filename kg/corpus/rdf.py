@@ -1,0 +1,178 @@
+"""A corpus in our vocabulary."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+from pyoxigraph import NamedNode
+
+from kg.corpus.model import SUBTYPES, Corpus
+from kg.corpus.targets import known_targets, plain_name
+from kg.graph.provenance import Object, node, of_file, statements
+from kg.graph.triples import describe, iri, segments, term, text, typed
+from kg.graph.vocabulary import PREFIXES, segment
+
+
+@dataclass(frozen=True)
+class CorpusTriples:
+    """Writes a corpus as N-Triples, minting its IRIs from a base and the corpus's name."""
+
+    corpus: Corpus
+    name: str
+    path: Path
+    base: str
+
+    @property
+    def iri(self) -> str:
+        """The corpus's own IRI."""
+        return f"{self.base}corpus/{segment(self.name)}"
+
+    def post(self, id_column: str = "id", *suffix: str | pl.Expr) -> pl.Expr:
+        """The IRI of the post that a column names, or of something that belongs to it."""
+        return iri(self._under("post"), segments(id_column), *suffix)
+
+    def description(self) -> bytes:
+        """The corpus as a whole: its file, and what its annotators were asked."""
+        corpus = self.corpus
+        facts: dict[str, Object | list[Object]] = {
+            "rdf:type": [node("tk:Corpus"), node("sioc:Container")],
+            "dcterms:title": self.name,
+            "dcterms:isPartOf": NamedNode(f"{self.base}dataset"),
+            "tk:layout": corpus.layout,
+            "tk:asksAbout": [node(f"group:{name}") for name in corpus.asked_groups],
+            "tk:labelsMean": corpus.labels_mean,
+            "tk:readingNote": [*corpus.notes],
+        }
+        return statements(self.iri, facts) + of_file(self.base, self.iri, "corpus", self.path)
+
+    def posts(self, posts: pl.DataFrame) -> bytes:
+        """Some of the posts: their text, place in a thread, and toxicity."""
+        parent_outside = pl.col("parent_text").is_not_null() & ~pl.col("parent_id").is_in(
+            self.corpus.posts["id"].implode()
+        ).fill_null(False)
+        parent = self._parent()
+        created = pl.col("created").dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ")
+        own = {
+            "rdf:type": term("sioc:Post"),
+            "dcterms:identifier": text("id"),
+            "sioc:content": text("text"),
+            "dcterms:created": typed(created, "dateTime"),
+            "sioc:reply_of": parent,
+            "tk:startsThread": pl.when("starts_thread").then(typed("starts_thread", "boolean")),
+            "tk:toxicity": typed("toxicity", "double"),
+        } | {
+            name: pl.when(pl.col(column) > 0).then(typed(column, "double"))
+            for column, name in SUBTYPES.items()
+        }
+        if posts["parent_text"].is_null().all():
+            return describe(posts, self.post(), own)
+        # A parent that the file gives only as text is an item, but not a post of the corpus.
+        outside = posts.filter(parent_outside).filter(parent.is_first_distinct())
+        parents = {"rdf:type": term("sioc:Item"), "sioc:content": text("parent_text")}
+        return describe(posts, self.post(), own) + describe(outside, parent, parents)
+
+    def votes(self) -> bytes:
+        """The counts of votes in each condition."""
+        votes = self.corpus.votes
+
+        def counts(table: pl.DataFrame, subject: pl.Expr, suffix: str = "") -> bytes:
+            unsure = pl.when(pl.col("unsure") > 0).then(typed("unsure", "integer"))
+            return describe(
+                table,
+                subject,
+                {
+                    f"tk:votes{suffix}": typed("votes", "integer"),
+                    f"tk:toxicVotes{suffix}": typed("toxic", "integer"),
+                    f"tk:unsureVotes{suffix}": unsure,
+                },
+            )
+
+        # A parent with an id may have votes of its own, which these must not be mixed with.
+        text_only = self.corpus.posts.filter(
+            pl.col("parent_id").is_null(), pl.col("parent_text").is_not_null()
+        )
+        on_parents = votes.filter(condition="parent").join(text_only, on="id", how="semi")
+        return (
+            counts(votes.filter(condition="alone"), self.post())
+            + counts(votes.filter(condition="in_context"), self.post(), "InContext")
+            + counts(on_parents, self.post("id", "/parent"))
+        )
+
+    def annotations(self) -> bytes:
+        """Which posts were annotated for targets, and with what."""
+        posts = self.corpus.posts
+        annotated = {
+            "sioc:has_container": iri(self.iri),
+            "rdf:type": pl.when("annotated").then(term("tk:AnnotatedPost")),
+            "tk:targetAnnotators": pl.when("annotated").then(typed("target_annotators", "integer")),
+        }
+        skipped = posts.select("id", "not_asked").explode("not_asked")
+        not_asked = {"tk:notAskedAbout": iri(PREFIXES["group"], pl.col("not_asked"))}
+        return b"".join(
+            [
+                describe(posts, self.post(), annotated),
+                describe(skipped, self.post(), not_asked),
+                self._other_targets(),
+                self._tallies(),
+                self._judgements(),
+            ]
+        )
+
+    def _tallies(self) -> bytes:
+        tallies = (
+            self.corpus.targets.with_columns(self._target("target"))
+            .unique(["id", "target"])
+            .join(self.corpus.posts.select("id", "target_annotators"), on="id")
+            .with_columns(givers=(pl.col("share") * pl.col("target_annotators")).round())
+        )
+        tally = self.post("id", "/tally/", pl.col("target").str.extract("([^/]+)$"))
+        properties = {
+            "tk:target": iri(pl.col("target")),
+            "tk:share": typed("share", "double"),
+            "tk:givenBy": typed(pl.col("givers").cast(pl.Int64), "integer"),
+        }
+        link = describe(tallies, self.post(), {"tk:tally": tally})
+        return link + describe(tallies, tally, properties)
+
+    def _judgements(self) -> bytes:
+        # Numbered, not named after the annotator, whose id would then be in every such IRI.
+        number = pl.int_range(1, pl.len() + 1).over("id")
+        judgements = self.corpus.judgements.with_columns(number=number)
+        judgement = self.post("id", "/judgement/", pl.col("number"))
+        annotator = iri(self._under("annotator"), segments("annotator"))
+        properties = {
+            "rdf:type": term("tk:Judgement"),
+            "tk:judges": self.post(),
+            "prov:wasAttributedTo": annotator,
+            "tk:inContext": typed("in_context", "boolean"),
+            "tk:vote": typed("vote", "double"),
+            "tk:verdictLabel": text("label"),
+        }
+        annotators = {"rdf:type": term("prov:Person"), "dcterms:identifier": text("annotator")}
+        given = judgements.explode("targets")
+        return (
+            describe(judgements, judgement, properties)
+            + describe(judgements.unique("annotator"), annotator, annotators)
+            + describe(given, judgement, {"tk:gaveTarget": iri(self._target("targets"))})
+        )
+
+    def _other_targets(self) -> bytes:
+        names = {plain_name(name) for name in self.corpus.target_names()} - set(known_targets())
+        others = pl.DataFrame({"name": sorted(names)}, {"name": pl.String})
+        properties = {"rdf:type": term("tk:Target"), "skos:notation": text("name")}
+        return describe(others, iri(self._under("target"), segments("name")), properties)
+
+    def _target(self, column: str) -> pl.Expr:
+        def resolve(name: str) -> str:
+            known = known_targets().get(name)
+            return known.iri if known else self._under("target") + segment(name)
+
+        iris = {name: resolve(plain_name(name)) for name in self.corpus.target_names()}
+        return pl.col(column).replace_strict(iris, default=None, return_dtype=pl.String)
+
+    def _parent(self) -> pl.Expr:
+        by_text = pl.when(pl.col("parent_text").is_not_null()).then(self.post("id", "/parent"))
+        return pl.coalesce(self.post("parent_id"), by_text)
+
+    def _under(self, kind: str) -> str:
+        return f"{self.base}{kind}/{segment(self.name)}/"

@@ -1,0 +1,39 @@
+"""From the name that a corpus gives a target to our identities and groups."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+
+from kg.graph.vocabulary import ONTOLOGY_FOLDER
+from kg.graph.writer import Writer
+
+NONE = "none"
+
+
+@dataclass(frozen=True)
+class Target:
+    """An identity or a whole group, with the name of the group that it counts towards."""
+
+    iri: str
+    notation: str
+    group: str
+    is_jigsaw_identity: bool
+
+
+def plain_name(name: str) -> str:
+    """A header or label without its case, spacing and hyphens.
+
+    >>> plain_name(" Sexual-Orientation ")
+    'sexual_orientation'
+    """
+    return re.sub(r"[\s_-]+", "_", name.strip().lower())
+
+
+@cache
+def known_targets() -> dict[str, Target]:
+    """Our targets under the plain form of each of their names."""
+    groups = Writer()
+    groups.store.load(path=ONTOLOGY_FOLDER / "groups.ttl")
+    return {
+        plain_name(row.pop("name")): Target(**row) for row in groups.select("targets").records()
+    }
