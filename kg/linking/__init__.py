@@ -1,0 +1,1 @@
+"""Ontology to lexicon to mentions."""

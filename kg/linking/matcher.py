@@ -1,0 +1,94 @@
+"""Finding a lexicon's names in text."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+from itertools import accumulate, chain
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import polars as pl
+from ahocorasick_rs import AhoCorasick
+from numpy.typing import NDArray
+
+from kg.linking import words
+
+
+@dataclass(frozen=True)
+class Mention:
+    """A name of a concept in a text. `text[start:end]` is the words that matched."""
+
+    start: int
+    end: int
+    concept: str
+    name: str
+    kind: str
+
+
+class Matcher:
+    """Finds names as whole words, whatever their case, apostrophes, hyphens or `#`.
+
+    With `overlapping` off, a name inside a longer match does not count.
+    """
+
+    def __init__(self, lexicon: pl.DataFrame, *, overlapping: bool) -> None:
+        self._lexicon = lexicon
+        self._overlapping = overlapping
+        self._entries = lexicon.group_by("key", maintain_order=True).agg("concept", "name", "kind")
+        # The spaces make every match start and end at a word's edge.
+        self._automaton = AhoCorasick([f" {key} " for key in self._entries["key"]])
+
+    def save(self, path: Path) -> None:
+        """Write the lexicon and the rule for overlaps as one Parquet file."""
+        self._lexicon.write_parquet(path, metadata={"overlapping": str(self._overlapping)})
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """Read what `save` wrote."""
+        data = path.read_bytes()
+        overlapping = pl.read_parquet_metadata(data)["overlapping"] == "True"
+        return cls(pl.read_parquet(data), overlapping=overlapping)
+
+    def link(self, texts: pl.Series) -> pl.DataFrame:
+        """Each distinct pair of a text's `row` and a `concept` that it names."""
+        keys = pl.select(words.keys(pl.lit(texts))).to_series()
+        # One search over all the texts. No name holds a line break, so none spans two texts.
+        found = self._search(keys.str.join(" \n ").item())
+        ends = (keys.str.len_chars().cast(pl.Int64) + 3).cum_sum().to_numpy()
+        rows = np.searchsorted(ends, found[:, 1], side="right")
+        links = pl.DataFrame({"row": rows, "concept": self._entries["concept"].gather(found[:, 0])})
+        return links.explode("concept").drop_nulls().unique(maintain_order=True)
+
+    def mentions(self, text: str) -> list[Mention]:
+        """Every match in one text, in order. Offsets count characters, as Python does."""
+        source = pl.lit(text, pl.String)
+        straight, tokens, keys = pl.select(
+            straight=words.straightened(source),
+            tokens=words.tokens(source),
+            keys=words.tokens(source).list.eval(words.folded(pl.element())),
+        ).row(0)
+        spans, position = [], 0
+        for token in tokens:
+            start = straight.index(token, position)
+            position = start + len(token)
+            spans.append((start, position))
+        key_ends = list(accumulate(len(key) + 1 for key in keys))
+
+        mentions = []
+        for entry, start, end in self._search(" ".join(keys)).tolist():
+            first, last = bisect_right(key_ends, start), bisect_right(key_ends, end - 2)
+            for concept, name, kind in zip(*self._entries.row(entry)[1:], strict=True):
+                if concept is not None:
+                    mentions.append(Mention(spans[first][0], spans[last][1], concept, name, kind))
+        return mentions
+
+    def _search(self, keys: str) -> NDArray[np.int64]:
+        """Rows of entry, start and end, where the offsets take in the space on either side."""
+        matches = self._automaton.find_matches_as_indexes(f" {keys} ", overlapping=True)
+        found = np.fromiter(chain.from_iterable(matches), np.int64).reshape(-1, 3)
+        found = found[np.lexsort((-found[:, 2], found[:, 1]))]
+        if self._overlapping:
+            return found
+        furthest_before = np.maximum.accumulate(np.concatenate([[0], found[:, 2]]))[:-1]
+        outermost: NDArray[np.int64] = found[found[:, 2] > furthest_before]
+        return outermost

@@ -1,0 +1,34 @@
+"""What counts as a word. Names and posts go through the same steps, so they meet."""
+
+import polars as pl
+
+APOSTROPHES = "[’‘ʼ`´′]"
+SEPARATOR = r"\s\-‐‑–\u00ad\u200b#＃_"
+WORD = r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*"
+# "don't" is one word, and the "'s" of "woman's" is no word at all, so neither yields a name's
+# letter. Other punctuation stays as a token, so that no name runs across the end of a sentence.
+TOKEN = rf"{WORD}(?:'[tT]\b)?|'(?i:s|m|d|re|ve|ll)\b|[^{SEPARATOR}]"
+
+
+def straightened(texts: pl.Expr) -> pl.Expr:
+    """Texts with every apostrophe made plain, character for character."""
+    return texts.str.replace_all(APOSTROPHES, "'")
+
+
+def tokens(texts: pl.Expr) -> pl.Expr:
+    """Each text's words and punctuation, as they are spelled in its straightened form."""
+    return straightened(texts).str.extract_all(TOKEN)
+
+
+def folded(texts: pl.Expr) -> pl.Expr:
+    """Texts without their case, and with one spelling for each letter."""
+    return texts.str.normalize("NFKC").str.to_lowercase()
+
+
+def keys(texts: pl.Expr) -> pl.Expr:
+    """The form in which names and posts are compared.
+
+    >>> pl.select(keys(pl.lit("#Trans-Women’s rights!"))).item()
+    "trans women 's rights !"
+    """
+    return folded(tokens(texts).list.join(" "))
