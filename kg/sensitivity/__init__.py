@@ -1,0 +1,1 @@
+"""Context sensitivity: measuring it from votes, and predicting it from text."""

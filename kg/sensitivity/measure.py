@@ -1,0 +1,62 @@
+"""δ and the sensitive test outside a graph: for training, and for the level that chance gives."""
+
+from math import comb
+
+import polars as pl
+
+from kg.graph.triples import describe, iri, typed
+from kg.graph.writer import Writer
+
+COUNTS = {
+    "votes": "tk:votes",
+    "toxic": "tk:toxicVotes",
+    "votes_in_context": "tk:votesInContext",
+    "toxic_in_context": "tk:toxicVotesInContext",
+}
+
+
+def paired(votes: pl.DataFrame) -> pl.DataFrame:
+    """One row of counts for each post with votes both ways, and none unsure."""
+    sure = votes.filter(unsure=0)
+    return (
+        sure.filter(condition="alone")
+        .join(
+            sure.filter(condition="in_context"), "id", suffix="_in_context", maintain_order="left"
+        )
+        .select("id", *COUNTS)
+    )
+
+
+def measured(counts: pl.DataFrame) -> pl.DataFrame:
+    """Add `delta` and `sensitive`, by running the build's own query on each distinct row."""
+    cases = counts.select(*COUNTS).unique().with_row_index("case")
+    cases = cases.with_columns(node=pl.format("urn:case:{}", "case"))
+    scratch = Writer()
+    properties = {name: typed(column, "integer") for column, name in COUNTS.items()}
+    scratch.load(describe(cases, iri(pl.col("node")), properties))
+    scratch.derive("context")
+    results = cases.join(scratch.select("deltas").frame(), on="node").drop("case", "node")
+    return counts.join(results, on=list(COUNTS), maintain_order="left")
+
+
+def chance_of_sensitive(counts: pl.DataFrame) -> pl.DataFrame:
+    """Each post's exact `chance` of being sensitive if its votes were dealt out at random."""
+    pool = ["votes", "votes_in_context", "all_toxic"]
+    counts = counts.with_columns(all_toxic=pl.col("toxic") + pl.col("toxic_in_context"))
+    deals = [
+        (
+            n,
+            m,
+            toxic,
+            toxic - dealt,
+            dealt,
+            comb(toxic, dealt) * comb(n + m - toxic, m - dealt) / ways,
+        )
+        for n, m, toxic in counts.select(pool).unique().iter_rows()
+        for ways in [comb(n + m, m)]
+        for dealt in range(max(0, toxic - n), min(m, toxic) + 1)
+    ]
+    table = pl.DataFrame(deals, [*pool, "toxic", "toxic_in_context", "probability"], orient="row")
+    chance = (pl.col("probability") * pl.col("sensitive")).sum()
+    chances = measured(table).group_by(pool).agg(chance=chance)
+    return counts.join(chances, on=pool).select("id", "chance")
