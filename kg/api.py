@@ -1,0 +1,176 @@
+"""The Python interface: build a graph, open one, and ask it questions."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import polars as pl
+
+from kg import downloads
+from kg.audit.findings import findings, gaps
+from kg.build import build
+from kg.corpus import ReadOptions, read_corpus
+from kg.corpus.model import LabelMeaning
+from kg.errors import ToxkgError
+from kg.files import replacing
+from kg.graph import folder
+from kg.graph.export import choose_format, export
+from kg.graph.queries import Argument, group_names
+from kg.graph.reader import Reader
+from kg.graph.results import Table
+from kg.linking.matcher import Matcher, Mention
+from kg.lookups import describe_post
+from kg.progress import Progress
+from kg.recipe import Method, Recipe
+from kg.sensitivity.model import SHIPPED, Model
+
+Source = str | Path
+
+
+class Graph:
+    """A graph on disk, open for reading. It shows the build that was current when it was opened."""
+
+    def __init__(self, path: Source) -> None:
+        self.path = Path(path)
+        self.reader = Reader(self.path)
+
+    def query(self, name: str, /, *, limit: int | None = None, **params: Argument) -> pl.DataFrame:
+        """Run a stored query. Returns every row, or the first `limit`."""
+        return self.reader.table(name, params, limit=limit).frame()
+
+    def sparql(self, query: str) -> pl.DataFrame:
+        """Run your own SPARQL. Our prefixes are declared; SERVICE and updates are refused."""
+        return Table.of(self.reader.run(query)).frame()
+
+    def post(self, post_id: str | int, *, corpus: str | None = None) -> dict[str, Any]:
+        """One post's text, parent, annotations, concepts, scores and sensitivity."""
+        return describe_post(self.reader, self._matcher, str(post_id), corpus)
+
+    def mentions(self, text: str) -> list[Mention]:
+        """The names that this graph's matcher finds in any text."""
+        return self._matcher.mentions(text)
+
+    def findings(self) -> list[str]:
+        """The main results, in sentences."""
+        return findings(self.reader)
+
+    def gaps(self) -> list[str]:
+        """The results that the corpora cannot support, and why."""
+        return gaps(self.reader)
+
+    def export(
+        self,
+        path: Source,
+        *,
+        format: str | None = None,
+        inferred: bool = False,
+        ontologies: bool = False,
+    ) -> None:
+        """Write the graph as `nt`, `nq` or `ttl`; by default, as the file's suffix says."""
+        syntax = choose_format(Path(path), format)
+        with replacing(Path(path)) as file:
+            export(self.reader, file, syntax, inferred=inferred, ontologies=ontologies)
+
+    def close(self) -> None:
+        """Let a later build delete this one's files."""
+        self.reader.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Graph({str(self.path)!r})"
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher.load(self.reader.build / folder.LEXICON)
+
+
+def open_graph(path: Source) -> Graph:
+    """Open the graph in a folder."""
+    return Graph(path)
+
+
+def build_graph(
+    corpora: Source | Sequence[Source],
+    path: Source,
+    *,
+    ontologies: Source | Sequence[Source] = (),
+    method: Method = "default",
+    seed: int = 0,
+    model: Source | None = None,
+    id_column: str | None = None,
+    text_column: str | None = None,
+    parent_column: str | None = None,
+    targets_column: str | None = None,
+    asked_groups: str | Sequence[str] | None = None,
+    labels_mean: LabelMeaning | None = None,
+    progress: Progress | None = None,
+) -> Graph:
+    """Build a graph in the folder `path` and open it. The options are those of `toxkg build`.
+
+    If the build fails, any graph that was there stays as it was.
+    """
+    try:
+        asked = tuple(group_names(asked_groups)) if asked_groups else None
+    except ValueError as error:
+        raise ToxkgError(f"Asked groups: {error}.") from error
+    recipe = Recipe(
+        corpora=_several(corpora),
+        ontologies=_several(ontologies),
+        method=method,
+        seed=seed,
+        model=Path(model or SHIPPED),
+        reading=ReadOptions(
+            id_column=id_column,
+            text_column=text_column,
+            parent_column=parent_column,
+            targets_column=targets_column,
+            asked_groups=asked,
+            labels_mean=labels_mean,
+        ),
+    )
+    build(recipe, Path(path), progress or Progress())
+    return Graph(path)
+
+
+def train_sensitivity(
+    corpus: Source,
+    *,
+    seed: int = 0,
+    id_column: str | None = None,
+    text_column: str | None = None,
+    progress: Progress | None = None,
+) -> Model:
+    """Fit the `fast` model to a corpus that has votes both without and with the parent."""
+    from kg.sensitivity.training import train  # scikit-learn takes over a second to import.
+
+    progress = progress or Progress()
+    path = downloads.locate(corpus, downloads.CORPORA, progress)
+    read = read_corpus(path, ReadOptions(id_column=id_column, text_column=text_column))
+    return train(read, path.stem, seed=seed, progress=progress)
+
+
+def predict_sensitivity(
+    corpus: Source,
+    *,
+    model: Model | Source | None = None,
+    id_column: str | None = None,
+    text_column: str | None = None,
+    progress: Progress | None = None,
+) -> pl.DataFrame:
+    """Each post's `id`, predicted `sensitivity`, and whether that is `cross_validated`."""
+    progress = progress or Progress()
+    model = model if isinstance(model, Model) else Model.load(model or SHIPPED)
+    path = downloads.locate(corpus, downloads.CORPORA, progress)
+    with progress.stage(f"Predicting for {path.name}"):
+        posts = read_corpus(path, ReadOptions(id_column=id_column, text_column=text_column)).posts
+        return posts.select("id").hstack(model.predict(posts["text"]))
+
+
+def _several(sources: Source | Sequence[Source]) -> Sequence[Source]:
+    return [sources] if isinstance(sources, Source) else sources

@@ -1,0 +1,1 @@
+"""Finding missed targets."""

@@ -1,0 +1,77 @@
+"""A graph's main results, and those it cannot give, in plain sentences."""
+
+from kg.audit.sampling import SMALLEST_GROUP
+from kg.errors import listing
+from kg.graph.reader import Reader
+from kg.graph.results import Table
+from kg.graph.vocabulary import IDENTITY_GROUPS
+
+PAPER_GROUPS = ("gender", "sexual_orientation")
+
+
+def findings(reader: Reader) -> list[str]:
+    """What the graph shows."""
+    [totals] = reader.table("summary").records()
+    said = [
+        f"{totals['posts']:,} posts, with {totals['links']:,} asserted links; "
+        f"they reach {totals['linked_concepts']:,} of {totals['concepts']:,} concepts."
+    ]
+    if groups := reader.table("groups").records():
+        sizes = ", ".join(f"{row['group']} {row['posts']:,}" for row in groups)
+        said.append(f"Groups: {sizes}.")
+    counted = [row["group"] for row in groups if row["counted"]]
+    interest = " or ".join(name.replace("_", " ") for name in PAPER_GROUPS if name in counted)
+    for row in reader.table("paper-summary").records():
+        attacks = any(corpus["labels_mean"] == "attacks" for corpus in _corpora(reader))
+        sampled = "sampled " if totals["method"] == "paper" else ""
+        said.append(
+            f"{row['flagged']:,} of {row['candidates']:,} {sampled}posts with no {interest} label "
+            f"({row['share']:.1%}) have words that point there. "
+            + (
+                "The labels mark attacks, so a harmless mention is no miss."
+                if attacks
+                else "The annotators may have missed a mention."
+            )
+        )
+    for row in reader.table("context-summary").records():
+        said.append(
+            f"With the parent shown, {row['decreased']:,} of {row['posts']:,} posts were rated "
+            f"less toxic and {row['increased']:,} more. {row['sensitive']:,} are context "
+            f"sensitive; raters' noise alone would mark about {row['sensitive_by_chance']:,.0f}."
+        )
+    return said
+
+
+def gaps(reader: Reader) -> list[str]:
+    """What the graph cannot show, and why."""
+    said = [f"{name}: {note}" for name, note in Table.of(reader.run_internal("notes")).rows]
+    corpora = _corpora(reader)
+    for corpus in corpora:
+        name, asked = corpus["name"], str(corpus["asked"]).split()
+        if not asked:
+            said.append(
+                f"{name} has no target labels, so it gives no groups, frequencies, scores or "
+                "missed targets. If a column holds them, name it with --targets-column."
+            )
+        elif unasked := [group for group in IDENTITY_GROUPS if group not in asked]:
+            said.append(f"{name} has no labels for {listing(unasked)}, so no misses there.")
+        if not corpus["measures_context"]:
+            said.append(
+                f"{name} lacks votes both without and with the parent, so its context "
+                "sensitivity is predicted but not measured."
+            )
+    groups = {row["group"]: row for row in reader.table("groups").records()}
+    asked_anywhere = {group for corpus in corpora for group in str(corpus["asked"]).split()}
+    if empty := [g for g in IDENTITY_GROUPS if g in asked_anywhere and g not in groups]:
+        said.append(f"No post is in {listing(empty)}, so Equation 1 scores every post 0 there.")
+    if small := [f"{name} ({row['posts']})" for name, row in groups.items() if not row["counted"]]:
+        said.append(
+            f"Left out of the paper's samples, with under {SMALLEST_GROUP} posts: {listing(small)}."
+        )
+    if groups and sum(row["counted"] > 0 for row in groups.values()) < 2:
+        said.append("Equation 1 compares groups, and fewer than two have posts to count.")
+    return said
+
+
+def _corpora(reader: Reader) -> list[dict[str, object]]:
+    return Table.of(reader.run_internal("corpora")).records()

@@ -1,0 +1,55 @@
+"""The `toxkg` command. Data goes to standard output, and everything else to standard error."""
+
+import errno
+import signal
+from typing import Any
+
+import click
+
+from kg import __version__
+from kg.cli import building, querying, sensitivity, serving
+from kg.cli.terminal import printable
+from kg.errors import ToxkgError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except ToxkgError as error:
+            raise click.ClickException(printable(str(error))) from error
+        except OSError as error:
+            if error.errno == errno.EPIPE:  # Click ends quietly, as `| head` expects.
+                raise
+            place = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(
+                f"{place}{error.strerror or error}. Check the path, its permissions and free space."
+            ) from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="toxkg")
+def toxkg() -> None:
+    """Audit a toxicity dataset: find missed target groups, and posts that need their parent.
+
+    Start with: toxkg demo
+    """
+
+
+for command in (
+    building.demo,
+    building.build,
+    querying.query,
+    querying.queries,
+    querying.export,
+    serving.serve,
+    sensitivity.sensitivity,
+):
+    toxkg.add_command(command)
+
+
+def main() -> None:
+    """Run the command line."""
+    # Python would hear Ctrl-C only after a native query returns. Every write survives a kill.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    toxkg(prog_name="toxkg")

@@ -1,0 +1,120 @@
+"""`toxkg build` and `toxkg demo`."""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import kg
+from kg.cli import options
+from kg.cli.terminal import print_table, say, shown_progress
+from kg.demo import SAMPLE
+from kg.errors import ToxkgError
+
+if TYPE_CHECKING:
+    from kg.api import Graph
+
+DEMO_ROWS = 8
+DEMO_TABLES = {
+    "missed-targets": (
+        "Posts whose labels may have missed a group",
+        ["id", "group", "score", "evidence", "text"],
+    ),
+    "needs-context": (
+        "Replies that most need their parent",
+        ["id", "sensitivity", "text", "parent"],
+    ),
+}
+
+
+@click.command()
+@click.argument("corpora", metavar="CORPUS...", nargs=-1, required=True)
+@click.option("-o", "--output", type=options.PATH, required=True, metavar="GRAPH", help="A folder.")
+@click.option(
+    "--ontology",
+    "ontologies",
+    multiple=True,
+    metavar="FILE_OR_NAME",
+    help="An OWL or SKOS file, 'gsso' to download GSSO, or 'core'. May be repeated.",
+)
+@click.option(
+    "--method",
+    type=click.Choice(["default", "paper"]),
+    default="default",
+    help="'paper' follows Reyero Lobo et al. exactly.",
+)
+@options.seed
+@options.model
+@options.id_column
+@options.text_column
+@click.option("--parent-column", metavar="C", help="The column of parents' ids or texts.")
+@click.option("--targets-column", metavar="C", help="The column of group or identity names.")
+@click.option(
+    "--asked-groups", metavar="GROUPS", help="The groups that annotators were asked about."
+)
+@click.option(
+    "--labels-mean",
+    type=click.Choice(["mentions", "attacks"]),
+    help="Whether a target label marks any mention of a group, or only an attack on it.",
+)
+def build(corpora: tuple[str, ...], output: Path, **choices: Any) -> None:
+    """Build a graph from corpora and ontologies.
+
+    A CORPUS is a file in Jigsaw's, CCC's or HateXplain's layout, or a table with the columns id,
+    text and targets. The names 'ccc' and 'hatexplain' download those corpora.
+    """
+    with shown_progress() as progress:
+        graph = kg.build_graph(corpora, output, progress=progress, **choices)
+    _report(graph)
+    annotated = graph.reader.table("groups").rows
+    queue = "missed-targets" if annotated else "needs-context"
+    say(f"Next: toxkg query {shlex.quote(str(output))} {queue}")
+
+
+@click.command()
+@click.option(
+    "-o",
+    "--output",
+    type=options.PATH,
+    default="demo-graph",
+    metavar="GRAPH",
+    help="Where to build. Default: demo-graph.",
+)
+def demo(output: Path) -> None:
+    """Build and show a small sample, with no download."""
+    _refuse_other_graph(output)
+    with shown_progress() as progress:
+        graph = kg.build_graph(SAMPLE, output, progress=progress)
+    say("The sample's posts are model-written, and its labels model-made with some misses planted.")
+    _report(graph)
+    for name, (title, columns) in DEMO_TABLES.items():
+        click.echo(f"{title} ({name}):\n")
+        print_table(graph.reader.table(name, limit=DEMO_ROWS).only(columns))
+        click.echo()
+    say(f"Next: toxkg query {shlex.quote(str(output))} representative-concepts")
+    say("Or on real data: toxkg build ccc --ontology gsso -o ccc-graph")
+
+
+def _refuse_other_graph(output: Path) -> None:
+    from kg.graph import folder
+
+    if (output / folder.POINTER).exists():
+        with kg.open_graph(output) as graph:
+            files = graph.query("sources").filter(role="corpus")["file"].to_list()
+        if files != [SAMPLE.name]:
+            raise ToxkgError(
+                f"{output} holds a graph of other data. Choose another folder with -o."
+            )
+
+
+def _report(graph: "Graph") -> None:
+    say()
+    say(f"Built {graph.path}.")
+    for finding in graph.findings():
+        say(f"  {finding}")
+    if gaps := graph.gaps():
+        say("Limits of this data:")
+        for gap in gaps:
+            say(f"  {gap}")
+    say()

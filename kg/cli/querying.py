@@ -1,0 +1,140 @@
+"""`toxkg query`, `toxkg queries` and `toxkg export`."""
+
+import sys
+from pathlib import Path
+
+import click
+from pyoxigraph import QueryBoolean
+
+from kg.cli import options
+from kg.cli.terminal import print_table, say
+from kg.errors import NotFoundError, ToxkgError
+from kg.files import replacing
+from kg.graph import export as exporting
+from kg.graph.formats import OUTPUTS, write
+from kg.graph.guard import QueryError
+from kg.graph.queries import describe_query, stored_queries, stored_query
+from kg.graph.reader import Reader
+from kg.graph.results import Results, Table
+
+TABLE_ROWS = 20
+
+
+@click.command()
+@options.graph
+@click.argument("source", metavar="NAME_OR_FILE")
+@click.option("--param", "params", multiple=True, metavar="NAME=VALUE", help="May be repeated.")
+@click.option("--format", "output", type=click.Choice(["table", *OUTPUTS]), default="table")
+@click.option(
+    "--limit",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help=f"Print only the first rows. Default: {TABLE_ROWS} in a table, otherwise all.",
+)
+def query(
+    graph: Path, source: str, params: tuple[str, ...], output: str, limit: int | None
+) -> None:
+    """Run a stored query, or your own SPARQL.
+
+    NAME_OR_FILE is a name from 'toxkg queries', a file of SPARQL, '-' for standard input, or the
+    text of a query.
+    """
+    reader = Reader(graph)
+    if output == "table":
+        limit = limit or TABLE_ROWS
+    stored = stored_queries().get(source)
+    if stored:
+        # One row more than is shown, to know whether there are more.
+        results = reader.run_stored(stored, _arguments(params), first=limit and limit + 1)
+    else:
+        results = _run_own(reader, source, params)
+
+    if output == "table":
+        table = Table.of(results, limit=limit)
+        print_table(table)
+        rows = len(table.rows)
+    else:
+        rows = write(results, sys.stdout.buffer, output, limit=limit)
+    if rows == limit and not isinstance(results, QueryBoolean) and next(results, None):
+        say(f"These are the first {limit:,} rows. Raise --limit, or use --format csv without it.")
+    if rows == 0:
+        say(f"No rows. {stored.when_empty or ''}" if stored else "No rows.")
+
+
+def _arguments(params: tuple[str, ...]) -> dict[str, str]:
+    arguments: dict[str, str] = {}
+    for param in params:
+        name, equals, value = param.partition("=")
+        if not equals:
+            raise ToxkgError(f"--param {param} has no value. Write it as NAME=VALUE.")
+        if name in arguments:
+            raise ToxkgError(f"--param {name} is given twice. Give it once, as in {name}=a,b.")
+        arguments[name] = value
+    return arguments
+
+
+def _run_own(reader: Reader, source: str, params: tuple[str, ...]) -> Results:
+    if "{" in source or source.upper().startswith("DESCRIBE "):
+        origin, sparql = "", source
+    elif source == "-" or Path(source).exists():
+        origin = "" if source == "-" else f"{source}: "
+        with click.open_file(source, encoding="utf-8-sig") as file:
+            try:
+                sparql = file.read()
+            except UnicodeDecodeError as error:
+                raise ToxkgError(f"{source} is not UTF-8 text. Save it as UTF-8.") from error
+    else:
+        raise NotFoundError(
+            f"{source!r} is neither a file nor a stored query. "
+            f"The stored ones are: {', '.join(stored_queries())}."
+        )
+    try:
+        return reader.run(describe_query("This query", sparql).bind(_arguments(params)))
+    except QueryError as error:
+        raise QueryError(f"{origin}{error}") from error
+
+
+@click.command()
+@click.argument("name", required=False)
+def queries(name: str | None) -> None:
+    """List the stored queries, or print the SPARQL of one."""
+    if name:
+        click.echo(stored_query(name).sparql, nl=False)
+        return
+    for each in stored_queries().values():
+        click.echo(f"{each.name:<25}{each.title}")
+        for parameter in each.parameters:
+            default = {None: " Required.", "": ""}.get(
+                parameter.default, f" Default: {parameter.default}."
+            )
+            click.echo(f"{'':<27}{parameter.name}: {parameter.meaning}{default}")
+
+
+@click.command()
+@options.graph
+@click.option(
+    "-o", "--output", type=options.PATH, required=True, metavar="FILE", help="Or '-' for stdout."
+)
+@click.option(
+    "--format",
+    "name",
+    type=click.Choice(list(exporting.FORMATS)),
+    help="Default: as the file's suffix says.",
+)
+@click.option("--inferred", is_flag=True, help="Add each inferred link as a triple of its own.")
+@click.option(
+    "--ontologies", is_flag=True, help="Copy other people's ontologies too. Check their licences."
+)
+def export(graph: Path, output: Path, name: str | None, inferred: bool, ontologies: bool) -> None:
+    """Write the graph as N-Triples, N-Quads or Turtle."""
+    reader = Reader(graph)
+    if str(output) == "-":
+        syntax = exporting.choose_format(output, name or "nt")
+        exporting.export(
+            reader, sys.stdout.buffer, syntax, inferred=inferred, ontologies=ontologies
+        )
+        return
+    syntax = exporting.choose_format(output, name)
+    with replacing(output) as file:
+        exporting.export(reader, file, syntax, inferred=inferred, ontologies=ontologies)
+    say(f"Wrote {output} ({output.stat().st_size / 1e6:,.1f} MB).")
