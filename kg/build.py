@@ -59,7 +59,7 @@ def build(recipe: Recipe, graph: Path, progress: Progress) -> None:
 
         with progress.stage("Ranking the queues"):
             totalling = background.submit(writer.derive, "totals")
-            writer.derive("shortlists")
+            writer.derive("shortlist-missed-targets")
             totalling.result()
         matcher.save(place / folder.LEXICON)
         shutil.copyfile(recipe.model, place / folder.MODEL)
@@ -132,6 +132,7 @@ def _store_posts(
                 advance(len(posts))
             writer.load(each.votes(), sensitivity.chances(each))
         writer.derive("context")
+        writer.derive("shortlist-needs-context")
 
 
 def _infer(writer: Writer, recipe: Recipe, progress: Progress) -> None:

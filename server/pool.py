@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from flask import abort
+from werkzeug.exceptions import GatewayTimeout
 
 from kg.server.settings import Settings
 from kg.server.worker import Job, Outcome
@@ -101,8 +102,7 @@ class Pool:
                 f"The query was stopped: it needed over {limits.max_memory} MB of memory or is too "
                 "deeply nested. Simplify it, or raise --max-memory.",
             )
-        abort(
-            504,
+        raise GatewayTimeout(
             f"The query timed out after {limits.timeout:g} seconds and was stopped. "
             "Narrow it, or raise --timeout.",
         )

@@ -1,4 +1,4 @@
-"""The process in which users' queries run. Oxigraph cannot cancel a query, but this can be killed."""
+"""The process that runs users' queries. Oxigraph cannot cancel a query, but this can be killed."""
 
 import io
 import os

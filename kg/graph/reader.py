@@ -13,7 +13,7 @@ from kg.graph.queries import Argument, StoredQuery, Term
 from kg.graph.results import Results, Table
 from kg.graph.vocabulary import PREFIXES
 
-SHORTLIST_ROWS = 1_000  # The LIMIT in queries/build/shortlists.rq.
+SHORTLIST_ROWS = 1_000  # The LIMIT in queries/build/shortlist-*.rq.
 
 
 class Reader:
