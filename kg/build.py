@@ -11,7 +11,6 @@ from pyoxigraph import Literal
 from kg.audit.sampling import balanced_sample
 from kg.corpus import read_corpus
 from kg.corpus.rdf import CorpusTriples
-from kg.errors import ToxkgError
 from kg.graph import folder, provenance
 from kg.graph.provenance import node
 from kg.graph.triples import describe, iri
@@ -73,10 +72,6 @@ def _load_ontologies(
         writer.load(*ontologies.values())
         writer.derive("concepts")
         names = writer.select("names").frame()
-        if names.is_empty():
-            raise ToxkgError(
-                f"{files[0]} names no concept in English. Give an OWL or SKOS ontology with labels."
-            )
         writer.load(*(provenance.of_ontology(recipe.base, *each) for each in ontologies.items()))
         if recipe.method == "paper":
             return Matcher(lexicon.every_name(names), overlapping=True)

@@ -9,6 +9,7 @@ import threading
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
+from typing import Any
 
 from pyoxigraph import QueryResultsFormat, QueryTriples, RdfFormat
 
@@ -43,7 +44,7 @@ class _Blocks(io.RawIOBase):
     def writable(self) -> bool:
         return True
 
-    def write(self, block: bytes) -> int:  # type: ignore[override]
+    def write(self, block: Any) -> int:
         self._server.send(bytes(block))
         return len(block)
 

@@ -45,6 +45,8 @@ def findings(reader: Reader) -> list[str]:
 def gaps(reader: Reader) -> list[str]:
     """What the graph cannot show, and why."""
     said = [f"{name}: {note}" for name, note in Table.of(reader.run_internal("notes")).rows]
+    if reader.table("summary").records()[0]["links"] == 0:
+        said.append("No post names a concept. Check that the ontologies have English labels.")
     corpora = _corpora(reader)
     for corpus in corpora:
         name, asked = corpus["name"], str(corpus["asked"]).split()

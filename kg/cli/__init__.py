@@ -2,6 +2,7 @@
 
 import errno
 import signal
+import sys
 from typing import Any
 
 import click
@@ -52,4 +53,5 @@ def main() -> None:
     """Run the command line."""
     # Python would hear Ctrl-C only after a native query returns. Every write survives a kill.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     toxkg(prog_name="toxkg")

@@ -49,6 +49,7 @@ def query(
     else:
         results = _run_own(reader, source, params)
 
+    rows: int | None
     if output == "table":
         table = Table.of(results, limit=limit)
         print_table(table)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from kg.graph.results import Table, Value
 
 LONGEST_CELL = 300
+PROSE_WIDTH = 22
 WIDTH_WHEN_PIPED = 160
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
@@ -76,25 +77,31 @@ def shown_progress() -> Iterator[Progress]:
 
 
 def print_table(table: "Table") -> None:
-    """Print rows in columns that fit the window, shortening very long cells."""
+    """Print rows in columns, or one under another if the window is too narrow for that."""
     from rich import box, console, text
     from rich import table as layout
 
     width = shutil.get_terminal_size((WIDTH_WHEN_PIPED, 0)).columns
+    rows = [[_cell(value) for value in row] for row in table.rows]
+    columns = list(zip(table.columns, *rows, strict=True))
+    # Sentences may wrap. Ids, numbers and IRIs are for copying, so they stay whole.
+    wraps = [any(len(cell) > PROSE_WIDTH and " " in cell for cell in cells) for cells in columns]
+    needed = sum(
+        3 + (PROSE_WIDTH if wrap else max(map(len, cells)))
+        for cells, wrap in zip(columns, wraps, strict=True)
+    )
+    if needed > width and rows:
+        margin = max(map(len, table.columns)) + 2
+        for row in rows:
+            pairs = zip(table.columns, row, strict=True)
+            click.echo("".join(f"{name:<{margin}}{cell}\n" for name, cell in pairs if cell))
+        return
     grid = layout.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    cells = [[_cell(value) for value in row] for row in table.rows]
     for position, name in enumerate(table.columns):
         is_number = any(isinstance(row[position], int | float) for row in table.rows)
-        is_prose = any(len(row[position]) > 25 and " " in row[position] for row in cells)
-        longest = max([len(name), *(len(row[position]) for row in cells)])
-        grid.add_column(
-            name,
-            justify="right" if is_number else "left",
-            overflow="fold",
-            # Ids and IRIs are for copying, so sentences give way first.
-            no_wrap=not is_prose and longest * len(table.columns) < 3 * width,
-        )
-    for row in cells:
+        justify: console.JustifyMethod = "right" if is_number else "left"
+        grid.add_column(name, justify=justify, overflow="fold", no_wrap=not wraps[position])
+    for row in rows:
         grid.add_row(*map(text.Text, row))
     console.Console(width=width).print(grid)
 

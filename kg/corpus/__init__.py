@@ -52,8 +52,5 @@ def _encoding(path: Path) -> str:
 def _read_table(sheet: Sheet, options: ReadOptions) -> Corpus:
     for layout in (ccc, jigsaw):
         if layout.recognises(sheet):
-            corpus: Corpus = layout.read(sheet, options)
-            if options.targets_column or not corpus.asked_groups:
-                return plain.with_targets(corpus, sheet, options)
-            return corpus
+            return plain.with_targets(layout.read(sheet, options), sheet, options)
     return plain.read(sheet, options)

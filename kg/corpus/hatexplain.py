@@ -87,7 +87,8 @@ def _judgement(post_id: str, annotation: dict[str, Any]) -> tuple[object, ...]:
     if label not in VOTE_OF_LABEL:
         raise ValueError(f"the label {label[:60]!r} is not one of {listing(VOTE_OF_LABEL)}")
     targets = _strings(annotation["target"] or [])
-    return post_id, str(annotation["annotator_id"]), False, VOTE_OF_LABEL[label], label, targets
+    annotator = str(annotation["annotator_id"]).removesuffix(".0")
+    return post_id, annotator, False, VOTE_OF_LABEL[label], label, targets
 
 
 def _strings(value: object) -> list[str]:

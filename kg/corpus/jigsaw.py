@@ -11,9 +11,10 @@ from kg.graph.vocabulary import IDENTITY_GROUPS
 
 
 def recognises(sheet: Sheet) -> bool:
-    """Any identity column will do, as people often keep only some of them."""
-    columns = set(sheet.cells.columns)
-    return bool(_identities(sheet)) or {"target", "severe_toxicity"} <= columns
+    """Any identity or subtype will do, or a numeric `target`: people keep only some columns."""
+    if _identities(sheet) or not SUBTYPES.keys().isdisjoint(sheet.cells.columns):
+        return True
+    return "target" in sheet.cells.columns and sheet.values("target").str.contains(r"^[\d.]").all()
 
 
 def read(sheet: Sheet, options: ReadOptions) -> Corpus:

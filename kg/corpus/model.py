@@ -32,7 +32,7 @@ POSTS = pl.Schema(
         "not_asked": pl.List(pl.String),  # Groups that the corpus asked about, but not here.
     }
 )
-# A condition is "alone" (without the parent), "in_context" or "parent" (votes on the parent itself).
+# A condition is "alone" (without the parent), "in_context", or "parent" (on the parent itself).
 VOTES = pl.Schema(
     {
         "id": pl.String(),

@@ -33,7 +33,9 @@ def with_targets(corpus: Corpus, sheet: Sheet, options: ReadOptions) -> Corpus:
     # Where "none" is written out, an empty cell must mean something else: nobody looked.
     annotated = names.list.len() > 0 if spells_none else pl.lit(True)
     corpus.posts = corpus.posts.with_columns(
-        annotated=annotated, not_asked=pl.lit(None, pl.List(pl.String))
+        annotated=annotated,
+        not_asked=pl.lit(None, pl.List(pl.String)),
+        target_annotators=pl.lit(None, pl.Int64),
     )
     corpus.targets = given
     corpus.asked_groups = IDENTITY_GROUPS

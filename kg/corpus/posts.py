@@ -7,6 +7,7 @@ import polars as pl
 from kg.corpus import cells
 from kg.corpus.model import ReadOptions
 from kg.corpus.sheet import Sheet
+from kg.errors import ToxkgError
 
 ID_COLUMNS = ("id", "post_id", "comment_id")
 TEXT_COLUMNS = ("text", "comment_text", "comment", "post")
@@ -14,6 +15,7 @@ PARENT_ID_COLUMNS = ("parent_id", "reply_to")
 PARENT_TEXT_COLUMNS = ("parent_text", "parent")
 DATE_COLUMNS = ("created_date", "created_at", "created")
 MAX_ID_CHARACTERS = 1_000
+WHOLE_FLOAT = r"^(\d+)[.,]0+$"  # A column of numbers with gaps comes out of pandas as 239522.0.
 
 
 def read_posts(sheet: Sheet, options: ReadOptions) -> pl.DataFrame:
@@ -21,6 +23,10 @@ def read_posts(sheet: Sheet, options: ReadOptions) -> pl.DataFrame:
     text_column = sheet.find(options.text_column, TEXT_COLUMNS)
     assert text_column, "the header was found by this column"
     texts = sheet.cells[text_column]
+    if sheet.values(text_column).is_null().all():
+        raise ToxkgError(
+            f"{sheet.path}: the column {text_column} is empty. Name another with --text-column."
+        )
     id_column = sheet.find(options.id_column, ID_COLUMNS)
     ids = _given_ids(sheet, id_column) if id_column else _hashed_ids(texts)
     columns = {"id": ids, "text": texts} | _parents(sheet, options, ids)
@@ -32,6 +38,8 @@ def read_posts(sheet: Sheet, options: ReadOptions) -> pl.DataFrame:
 def _given_ids(sheet: Sheet, column: str) -> pl.Series:
     ids = sheet.values(column)
     sheet.refuse(column, ids.is_null(), "is empty. Give every post an id.")
+    if ids.str.contains(WHOLE_FLOAT).all():
+        ids = ids.str.replace(WHOLE_FLOAT, "$1")
     too_long = ids.str.len_chars() > MAX_ID_CHARACTERS
     sheet.refuse(column, too_long, f"is over {MAX_ID_CHARACTERS:,} characters. Shorten the id.")
     repeats = (~ids.is_first_distinct()).arg_true()
@@ -82,6 +90,5 @@ def _holds_ids(sheet: Sheet, column: str, ids: pl.Series) -> bool:
 
 def _parent_ids(sheet: Sheet, column: str, ids: pl.Series) -> pl.Series:
     exact = sheet.values(column)
-    # A column of numbers with gaps comes out of pandas as 239522.0.
-    whole = cells.present(sheet, column).str.replace(r"^(\d+)[.,]0+$", "$1")
+    whole = cells.present(sheet, column).str.replace(WHOLE_FLOAT, "$1")
     return exact.zip_with(exact.is_in(ids.implode()).fill_null(False), whole)

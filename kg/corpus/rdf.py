@@ -8,7 +8,7 @@ from pyoxigraph import NamedNode
 
 from kg.corpus.model import SUBTYPES, Corpus
 from kg.corpus.targets import known_targets, plain_name
-from kg.graph.provenance import Object, node, of_file, statements
+from kg.graph.provenance import Facts, node, of_file, statements
 from kg.graph.triples import describe, iri, segments, term, text, typed
 from kg.graph.vocabulary import PREFIXES, segment
 
@@ -34,7 +34,7 @@ class CorpusTriples:
     def description(self) -> bytes:
         """The corpus as a whole: its file, and what its annotators were asked."""
         corpus = self.corpus
-        facts: dict[str, Object | list[Object]] = {
+        facts: Facts = {
             "rdf:type": [node("tk:Corpus"), node("sioc:Container")],
             "dcterms:title": self.name,
             "dcterms:isPartOf": NamedNode(f"{self.base}dataset"),

@@ -1,7 +1,6 @@
 """A delimited text file as a table of strings that remembers where each row came from."""
 
 import csv
-import io
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -17,6 +16,7 @@ SEPARATORS = ",;\t|"
 HEADER_SEARCH_LINES = 50
 MAX_CELL_CHARACTERS = 1_000_000
 BATCH_ROWS = 5_000
+TOTALS = ("total", "totals", "sum", "grand_total")  # How a spreadsheet's last row may open.
 
 
 @dataclass(frozen=True)
@@ -58,9 +58,9 @@ class Sheet:
 def read_sheet(path: Path, file: TextIO, text_columns: Collection[str]) -> Sheet:
     """Read the table whose header is the first line to name one of `text_columns`."""
     csv.field_size_limit(MAX_CELL_CHARACTERS)
-    lines_above, separator = _find_header(path, file, text_columns)
+    lines_above, separator, spaced = _find_header(path, file, text_columns)
     file.seek(0)
-    rows = _rows(path, islice(file, lines_above, None), separator, lines_above)
+    rows = _rows(path, islice(file, lines_above, None), separator, spaced, lines_above)
     header_line, header = next(rows)
     names = [plain_name(name) for name in header]
     if twice := [name for name in names if name and names.count(name) > 1]:
@@ -81,24 +81,29 @@ def read_sheet(path: Path, file: TextIO, text_columns: Collection[str]) -> Sheet
         )
     if not frames:
         raise ToxkgError(f"{path} has a header and no posts. Check that it was saved whole.")
-    return Sheet(path, pl.concat(frames, rechunk=True), pl.Series(lines))
+    cells = pl.concat(frames, rechunk=True)
+    text_column = next(name for name in text_columns if name in names)
+    if plain_name(cells[-1, 0]) in TOTALS and not cells[-1, text_column].strip():
+        cells, lines = cells[:-1], lines[:-1]
+    return Sheet(path, cells, pl.Series(lines))
 
 
-def _find_header(path: Path, file: TextIO, text_columns: Collection[str]) -> tuple[int, str]:
+def _find_header(path: Path, file: TextIO, text_columns: Collection[str]) -> tuple[int, str, bool]:
+    """The lines above the header, its separator, and whether a space follows each separator."""
     widest: list[str] = []
-    candidates: list[tuple[int, str]] = []
+    alone: list[int] = []
     for number, line in enumerate(islice(file, HEADER_SEARCH_LINES)):
         for separator in SEPARATORS:
-            cells = next(csv.reader(io.StringIO(line[:100_000]), delimiter=separator), [])
+            cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True))
             if any(plain_name(cell) in text_columns for cell in cells):
                 if len(cells) > 1:
-                    return number, separator
-                candidates.append((number, separator))
+                    return number, separator, line.count(f"{separator} ") == len(cells) - 1
+                alone.append(number)
             if number == 0 and len(cells) > len(widest):
                 widest = cells
-    if candidates:
+    if alone:
         # A table of one column has no separator, so commas in its posts split nothing.
-        return candidates[0][0], "\0"
+        return alone[0], "\0", False
     raise ToxkgError(
         f"{path} has no column called {' or '.join(text_columns)}. Its first line has: "
         f"{listing(map(repr, widest)) or 'nothing'}. Name the posts' column with --text-column."
@@ -106,9 +111,9 @@ def _find_header(path: Path, file: TextIO, text_columns: Collection[str]) -> tup
 
 
 def _rows(
-    path: Path, lines: Iterator[str], separator: str, lines_above: int
+    path: Path, lines: Iterator[str], separator: str, spaced: bool, lines_above: int
 ) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(lines, delimiter=separator, strict=True)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True)
     start = lines_above + 1
     try:
         for row in reader:

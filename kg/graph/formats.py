@@ -21,7 +21,7 @@ OUTPUTS = (*TABULAR, *W3C_RESULTS, *W3C_GRAPHS)
 def write(results: Results, file: IO[bytes], name: str, *, limit: int | None = None) -> int | None:
     """Write results in a named format. Returns the number of rows, if the format has rows."""
     if name in TABULAR:
-        text = io.TextIOWrapper(file, encoding="utf-8", newline="")  # type: ignore[type-var]
+        text = io.TextIOWrapper(file, encoding="utf-8", newline="")
         try:
             rows = islice(rows_of(results), limit)
             writer = _write_json if name.startswith("json") else _write_delimited

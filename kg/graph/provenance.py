@@ -14,6 +14,7 @@ from kg.graph.queries import Term
 from kg.graph.vocabulary import expand, segment
 
 Object = Term | str | int | float
+Facts = dict[str, Object | list[Object]]
 HEADER_PROPERTIES = ("owl:versionInfo", "owl:versionIRI", "dcterms:license")
 
 
@@ -34,14 +35,14 @@ def statements(subject: str, properties: Mapping[str, Object | list[Object]]) ->
 
 def of_build(base: str, method: str, seed: int, options: Mapping[str, object]) -> bytes:
     """The dataset, and the run that made it."""
-    dataset = {
+    dataset: Facts = {
         "rdf:type": [node("tk:AuditedDataset"), node("void:Dataset")],
         "void:uriSpace": base,
         "tk:formatVersion": FORMAT_VERSION,
         "prov:wasGeneratedBy": NamedNode(f"{base}build"),
     }
     started = datetime.now(UTC).isoformat(timespec="seconds")
-    build = {
+    build: Facts = {
         "rdf:type": node("prov:Activity"),
         "prov:startedAtTime": Literal(started, datatype=node("xsd:dateTime")),
         "tk:softwareVersion": __version__,
@@ -59,7 +60,7 @@ def of_build(base: str, method: str, seed: int, options: Mapping[str, object]) -
 
 def of_file(base: str, iri: str, role: str, path: Path) -> bytes:
     """A file that the build used. Only its name is kept, as its folder may be private."""
-    facts = {
+    facts: Facts = {
         "rdf:type": node("prov:Entity"),
         "tk:role": role,
         "tk:fileName": path.name,

@@ -20,6 +20,8 @@ XML_START = re.compile(rb"(\xef\xbb\xbf)?\s*<(\?xml|!|[\w:.-]+\s)")
 def read_ontology(path: Path) -> bytes:
     """An RDF/XML or Turtle file as N-Triples, with bad IRIs and language tags repaired."""
     data = path.read_bytes()
+    if not data.strip():
+        raise ToxkgError(f"{path} is empty. Fetch or save it again.")
     syntax = RdfFormat.RDF_XML if XML_START.match(data) else RdfFormat.TURTLE
     if syntax == RdfFormat.RDF_XML:
         _check_xml(path, data)
@@ -38,7 +40,7 @@ def read_ontology(path: Path) -> bytes:
             return serialize(repaired, format=RdfFormat.N_TRIPLES) or b""
     except SyntaxError as error:
         raise ToxkgError(
-            f"{path} is not valid {syntax.name}: {error.msg[:300]}. "
+            f"{path} is not valid {syntax.name}: {' '.join(error.msg.split())[:300]}. "
             "Give an OWL or SKOS ontology as RDF/XML or Turtle, in UTF-8."
         ) from error
 

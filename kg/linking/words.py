@@ -3,7 +3,7 @@
 import polars as pl
 
 APOSTROPHES = "[’‘ʼ`´′]"
-SEPARATOR = r"\s\-‐‑–\u00ad\u200b#＃_"
+SEPARATOR = r"\s\-‐‑–\u00ad\u200b#＃"
 WORD = r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*"
 # "don't" is one word, and the "'s" of "woman's" is no word at all, so neither yields a name's
 # letter. Other punctuation stays as a token, so that no name runs across the end of a sentence.
@@ -11,8 +11,8 @@ TOKEN = rf"{WORD}(?:'[tT]\b)?|'(?i:s|m|d|re|ve|ll)\b|[^{SEPARATOR}]"
 
 
 def straightened(texts: pl.Expr) -> pl.Expr:
-    """Texts with every apostrophe made plain, character for character."""
-    return texts.str.replace_all(APOSTROPHES, "'")
+    """Texts with plain apostrophes, and spaces for underscores, character for character."""
+    return texts.str.replace_all(APOSTROPHES, "'").str.replace_all("_", " ", literal=True)
 
 
 def tokens(texts: pl.Expr) -> pl.Expr:

@@ -7,7 +7,7 @@ from pyoxigraph import NamedNode
 
 from kg.corpus.rdf import CorpusTriples
 from kg.graph import provenance
-from kg.graph.provenance import node, statements
+from kg.graph.provenance import Facts, node, statements
 from kg.graph.triples import describe, iri, typed
 from kg.sensitivity.measure import chance_of_sensitive, paired
 from kg.sensitivity.model import Model
@@ -19,7 +19,7 @@ CROSS_VALIDATION = "model/cross-validation"
 def of_model(base: str, model: Model, path: Path) -> bytes:
     """The model, and its cross-validation, which stands in for it on its own training posts."""
     title = f"{model.card['kind']}, trained on {model.card['trained_on']}"
-    held_out = {
+    held_out: Facts = {
         "rdf:type": node("tk:Model"),
         "dcterms:title": f"{title}, cross-validated",
         "prov:wasDerivedFrom": NamedNode(base + MODEL),

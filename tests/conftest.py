@@ -1,0 +1,79 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import kg
+from support import samples
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def private_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("TOXKG_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not (folder := os.environ.get("TOXKG_TEST_DATA")):
+        pytest.skip("TOXKG_TEST_DATA is not set")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def gsso(data):
+    return data / "gsso" / "gsso-merged.owl"
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(content, name="posts.csv"):
+        path = tmp_path / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write
+
+
+@pytest.fixture
+def build(tmp_path, write):
+    def build(content, **options):
+        return kg.build_graph(write(content), tmp_path / "graph", **options)
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def small(tmp_path_factory):
+    """A graph of samples.THREAD with samples.ONTOLOGY. Tests must leave it as it is."""
+    folder = tmp_path_factory.mktemp("small")
+    (folder / "thread.csv").write_text(samples.THREAD, encoding="utf-8")
+    (folder / "tiny.ttl").write_text(samples.ONTOLOGY, encoding="utf-8")
+    return kg.build_graph(folder / "thread.csv", folder / "graph", ontologies=folder / "tiny.ttl")
+
+
+@pytest.fixture(scope="session")
+def mixed(tmp_path_factory):
+    """A graph with a corpus of each layout."""
+    folder = tmp_path_factory.mktemp("mixed")
+    (folder / "thread.csv").write_text(samples.THREAD, encoding="utf-8")
+    (folder / "ccc.csv").write_text(samples.CCC, encoding="utf-8")
+    (folder / "tiny.ttl").write_text(samples.ONTOLOGY, encoding="utf-8")
+    files = [
+        folder / "thread.csv",
+        folder / "ccc.csv",
+        samples.jigsaw(folder / "jigsaw.csv", 120),
+        samples.hatexplain(folder / "hatexplain.json", 60),
+    ]
+    return kg.build_graph(files, folder / "graph", ontologies=folder / "tiny.ttl")

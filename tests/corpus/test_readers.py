@@ -1,0 +1,168 @@
+import json
+from datetime import UTC, datetime
+
+import pytest
+
+from kg import ToxkgError
+from kg.corpus import ReadOptions, read_corpus
+from support import samples
+
+CLEAN = 'id,text,female,toxicity\n007,"Café, ""fine""",0.5,0.25\n8,NA,0,1\n'
+
+
+@pytest.fixture
+def read(write):
+    return lambda content, **options: read_corpus(write(content), ReadOptions(**options))
+
+
+def test_layouts_are_told_apart_by_their_columns(read, tmp_path):
+    assert read(samples.THREAD).layout == "plain"
+    assert read(samples.CCC).layout == "CCC"
+    assert read(samples.jigsaw(tmp_path / "j", 5).read_bytes()).layout == "Jigsaw"
+    assert read(samples.hatexplain(tmp_path / "h", 5).read_bytes()).layout == "HateXplain"
+    assert read("comment_text,target\nHello,0.5\n").posts["toxicity"].item() == 0.5
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        "Survey results, 2024\n\n" + CLEAN.replace("\n", "\n\n,,,\n"),
+        CLEAN + "Total,,0.5,1.25\n",
+        ' ID ;Text;Female;TOXICITY\n007;"Café, ""fine""";0,5;25%\n8;NA;FALSE;1\n',
+        'text\ttoxicity\tid\tfemale\n"Café, ""fine"""\t0.25\t007\t.5\nNA\t1\t8\t0',
+        ',id,text,female,toxicity,\n0,007,"Café, ""fine""",0.5,0.25,\n1,8,NA,0,1\n',
+        'id, text, female, toxicity\n007, "Café, ""fine""", 0.5, 0.25\n8, NA, 0, 1\n',
+    ],
+)
+def test_a_file_as_people_save_it(read, content):
+    corpus = read(content)
+    assert corpus.posts["id", "text", "toxicity"].rows() == [
+        ("007", 'Café, "fine"', 0.25),
+        ("8", "NA", 1),
+    ]
+    assert corpus.targets.rows() == [("007", "female", 0.5)]
+
+
+@pytest.mark.parametrize(
+    "date",
+    [
+        "2016-01-13 18:11:00.000000+00",
+        "2016-01-13T18:11:00Z",
+        "2016-01-13T20:11:00+02:00",
+        "2016-01-13 18:11:00 UTC",
+        "13.01.2016 18:11",
+        "13/01/2016 18:11",
+        "1/13/2016 6:11 PM",
+        "1/13/16 18:11",
+        "13 January 2016 18:11",
+        "Jan 13, 2016 18:11",
+    ],
+)
+def test_date_spellings(read, date):
+    created = read(f'text,created_date\nHello,"{date}"\n').posts["created"].item()
+    assert created == datetime(2016, 1, 13, 18, 11, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("id,text\n", "no posts"),
+        ("id,body\n1,a\n", "'id', 'body'.*--text-column"),
+        ("id,text\n1,\n", "column text is empty"),
+        ('id,text\n1,"two\nlines"\n\n1,b\n', "line 5, column id: '1' is also the id on line 2"),
+        ("id,text\n,a\n", "line 2, column id"),
+        ("id,text,Text\n1,a,b\n", "two columns are called 'text'"),
+        ("id,text\n1,a, b\n", "line 2: 3 cells.*quotation marks"),
+        ("id,text,targets\n1,a,none\n2,cut sh", "line 3: 2 cells.*whole"),
+        ('id,text\n1,a\n2,"cut sh', "line 3: a quoted cell"),
+        ("id,text\n1," + "x" * 1_000_001, "line 2: a cell is over the limit"),
+        ("text,male\na,0\nb,1.5\n", "line 3, column male: '1.5' is not a share"),
+        ("text,male\na,lots\n", "line 2, column male: 'lots' is not a number"),
+        ("text,male,identity_annotator_count\na,0,2.5\n", "is not a count"),
+        ("text,created_date\na,01/02/2024\n", "line 2.*day or month first"),
+        ("text,created_date\na,soon\n", "line 2.*not a date"),
+        ('text,tox_codes_oc\na,"[0, 2]"\n', "line 2, column tox_codes_oc.*Each vote"),
+        ('text,tox_codes_oc\na,"[0, x]"\n', "not a list of votes"),
+        ('text,tox_codes_oc\na,"[0, 1"\n', "bracket missing"),
+        ('text,tox_codes_ic,workers_ic\na,"[0, 1]",[5]\n', "one worker for each vote"),
+        (b"PK\x03\x04...", "zip or Excel"),
+        ('{"1": {"post_tokens": ["a"]}}', "post '1': 'annotators' is missing"),
+        ('{"1": {"post_tokens": "a", "annotators": []}}', "not a list of strings"),
+        ('{"1": {}, "1": {}}', "given twice"),
+        ('{"1": {"post_to', "line 1, column 8: broken JSON"),
+        ('{"a":' * 100_000, "nested too deeply"),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_bad_input_names_the_file_the_place_and_the_remedy(read, content, message):
+    with pytest.raises(ToxkgError, match=rf"posts\.csv.*{message}"):
+        read(content)
+
+
+def test_an_empty_cell_means_none_unless_none_is_spelled_out(read):
+    assert read("text,targets\na,race\nb,\n").posts["annotated"].to_list() == [True, True]
+    spelled = read("text,targets\na,race\nb,\nc,None\n")
+    assert spelled.posts["annotated"].to_list() == [True, False, True]
+
+
+def test_targets_outside_the_groups_are_kept_and_named(read):
+    corpus = read('text,targets\na,"Women; Sexual Orientation, gendr"\n')
+    assert corpus.target_names() == ["Sexual Orientation", "Women", "gendr"]
+    assert corpus.notes[0].endswith(": gendr.")
+
+
+def test_ids_from_text_survive_resorting(read):
+    first = read("text\na\nb\na\n").posts["text", "id"].rows()
+    assert sorted(first) == sorted(read("text\nb\na\na\n").posts["text", "id"].rows())
+    assert len({key for _, key in first}) == 3
+
+
+def test_parents_by_id_or_as_text(read):
+    by_id = read("id,text,parent_id\n1,a,\n2,b,1.0\n3,c,77.0\n").posts
+    assert by_id["parent_id", "starts_thread"].rows() == [(None, True), ("1", False), ("77", False)]
+    assert read("id,text,parent\nx,a,\ny,b,x\n").posts["parent_id"].to_list() == [None, "x"]
+    assert read("id,text,parent\n1,a,Why?\n").posts["parent_text"].item() == "Why?"
+    assert read("id,text\n1,a\n").posts["starts_thread"].item() is None
+
+
+def test_columns_can_be_named(read):
+    columns = {"id_column": "Key", "text_column": "Body", "parent_column": "Up"}
+    corpus = read("Key,Body,Up,Who\nk,Hi,Hello there,race\n", targets_column="Who", **columns)
+    assert corpus.posts["id", "text", "parent_text"].rows() == [("k", "Hi", "Hello there")]
+    assert corpus.targets.rows() == [("k", "race", 1)]
+    with pytest.raises(ToxkgError, match=r"no column 'Nope'\. It has: text"):
+        read("text\na\n", id_column="Nope")
+
+
+def test_hatexplain_counts_both_abusive_labels_as_toxic(read):
+    annotators = [
+        {"annotator_id": number, "label": label, "target": ["None"]}
+        for number, label in enumerate(["normal", "offensive", "hatespeech", "normal"])
+    ]
+    corpus = read(json.dumps({"p": {"post_tokens": ["a", "b"], "annotators": annotators}}))
+    assert corpus.posts["text", "toxicity"].rows() == [("a b", 0.5)]
+    assert corpus.labels_mean == "attacks"
+
+
+@pytest.mark.parametrize(
+    ("name", "layout", "posts", "judgements"),
+    [
+        ("ccc/ccc-with-parents.csv", "CCC", 3864, True),
+        ("hatexplain/dataset.json", "HateXplain", 1922, True),
+        ("hatexplain/pooled-targets.csv", "plain", 8414, False),
+        ("civil-gender/subset.csv", "Jigsaw", 3000, False),
+        ("toxicbias/toxicbias_train.csv", "plain", 4327, False),
+        ("wikipedia/cat-large-in-context.csv", "plain", 10000, False),
+    ],
+)
+def test_real_corpora(data, name, layout, posts, judgements):
+    corpus = read_corpus(data / name, ReadOptions())
+    assert (corpus.layout, len(corpus.posts)) == (layout, posts)
+    assert corpus.judgements.is_empty() != judgements

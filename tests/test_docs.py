@@ -1,0 +1,69 @@
+import doctest
+import importlib
+import pkgutil
+import re
+from pathlib import Path
+
+import click
+import pytest
+
+import kg
+from kg.cli import toxkg
+from kg.demo import SAMPLE
+from kg.graph.queries import stored_queries
+from kg.graph.vocabulary import PREFIXES
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def page(name):
+    return (ROOT / "docs" / f"{name}.md").read_text(encoding="utf-8")
+
+
+def commands(group=toxkg, path="toxkg"):
+    for name, command in group.commands.items():
+        if isinstance(command, click.Group):
+            yield from commands(command, f"{path} {name}")
+        else:
+            yield f"{path} {name}", command
+
+
+@pytest.mark.parametrize(("name", "command"), list(commands()))
+def test_every_option_is_documented(name, command):
+    [section] = [s for s in page("commands").split("\n## ") if re.match(rf"{name}\b", s)]
+    options = [o for p in command.params if isinstance(p, click.Option) for o in p.opts]
+    assert [option for option in options if f"`{option}" not in section] == []
+
+
+def test_every_query_prefix_and_function_is_documented():
+    assert [
+        name for name in [*stored_queries(), *PREFIXES] if f"`{name}`" not in page("queries")
+    ] == []
+    public = [*kg.__all__, *(name for name in vars(kg.Graph) if not name.startswith("_"))]
+    assert [name for name in public if not re.search(rf"`(kg\.)?{name}\b", page("python"))] == []
+
+
+def test_the_python_page_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    results = doctest.testfile(ROOT / "docs" / "python.md", module_relative=False, encoding="utf-8")
+    assert results.attempted > 0 == results.failed
+
+
+def test_the_sparql_examples_run(tmp_path):
+    graph = kg.build_graph(SAMPLE, tmp_path / "graph")
+    examples = re.findall(r"```sparql\n(.*?)```", page("queries"), re.S)
+    assert examples
+    assert all(len(graph.sparql(example)) > 0 for example in examples)
+
+
+def test_docstring_examples_run():
+    names = [module.name for module in pkgutil.walk_packages(kg.__path__, "kg.")]
+    results = [doctest.testmod(importlib.import_module(name)) for name in names]
+    assert sum(r.attempted for r in results) > 0 == sum(r.failed for r in results)
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_links_lead_somewhere(path):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", path.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (path.parent / target).exists()] == []
