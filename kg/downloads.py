@@ -41,10 +41,10 @@ ONTOLOGIES = {"gsso": Download(f"{GITHUB}/Superraptor/GSSO/master/gsso.owl", "gs
 def locate(source: str | Path, known: dict[str, Download], progress: Progress) -> Path:
     """The file that `source` names: a local one if it exists, else one of the `known` downloads."""
     path = Path(source)
-    if path.exists() and not path.is_dir():
+    if path.is_file():
         return path
     if (download := known.get(str(source).lower())) is None:
-        problem = "is a folder" if path.is_dir() else "does not exist"
+        problem = "is not a plain file" if path.exists() else "does not exist"
         raise ToxkgError(f"{source} {problem}. Give a file, or one of: {listing(known)}.")
     cached = Path(os.environ.get("TOXKG_CACHE") or user_cache_path("toxkg")) / download.filename
     if not cached.exists():

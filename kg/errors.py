@@ -20,3 +20,12 @@ def listing(names: Iterable[object], *, most: int = 12) -> str:
     names = list(names)
     shown = ", ".join(str(name)[:60] for name in names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
+
+
+def counted(number: int, noun: str) -> str:
+    """A number with its noun, for a message.
+
+    >>> counted(1, "post"), counted(2000, "post")
+    ('1 post', '2,000 posts')
+    """
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -9,12 +9,12 @@ from typing import Literal, get_args
 from kg import downloads
 from kg.corpus import ReadOptions
 from kg.errors import ToxkgError, listing
-from kg.graph.vocabulary import DEFAULT_BASE
-from kg.linking.ontology import CORE, CORE_FILES
+from kg.graph.vocabulary import CORE_FILES, DEFAULT_BASE
 from kg.progress import Progress
 from kg.sensitivity.model import SHIPPED
 
 Method = Literal["default", "paper"]
+CORE = "core"
 
 
 @dataclass(frozen=True, kw_only=True)

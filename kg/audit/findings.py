@@ -1,7 +1,7 @@
 """A graph's main results, and those it cannot give, in plain sentences."""
 
 from kg.audit.sampling import SMALLEST_GROUP
-from kg.errors import listing
+from kg.errors import counted, listing
 from kg.graph.reader import Reader
 from kg.graph.results import Table
 from kg.graph.vocabulary import IDENTITY_GROUPS
@@ -13,25 +13,25 @@ def findings(reader: Reader) -> list[str]:
     """What the graph shows."""
     [totals] = reader.table("summary").records()
     said = [
-        f"{totals['posts']:,} posts, with {totals['links']:,} asserted links; "
-        f"they reach {totals['linked_concepts']:,} of {totals['concepts']:,} concepts."
+        f"{counted(totals['posts'], 'post')}, with {counted(totals['links'], 'asserted link')} "
+        f"that reach {totals['linked_concepts']:,} of {totals['concepts']:,} concepts."
     ]
     if groups := reader.table("groups").records():
         sizes = ", ".join(f"{row['group']} {row['posts']:,}" for row in groups)
         said.append(f"Groups: {sizes}.")
-    counted = [row["group"] for row in groups if row["counted"]]
-    interest = " or ".join(name.replace("_", " ") for name in PAPER_GROUPS if name in counted)
+    measured = [row["group"] for row in groups if row["counted"]]
+    interest = " or ".join(name.replace("_", " ") for name in PAPER_GROUPS if name in measured)
     for row in reader.table("paper-summary").records():
         attacks = any(corpus["labels_mean"] == "attacks" for corpus in _corpora(reader))
         sampled = "sampled " if totals["method"] == "paper" else ""
+        meaning = (
+            " The labels mark attacks, so a harmless mention is no miss."
+            if attacks
+            else " The annotators may have missed a mention."
+        )
         said.append(
             f"{row['flagged']:,} of {row['candidates']:,} {sampled}posts with no {interest} label "
-            f"({row['share']:.1%}) have words that point there. "
-            + (
-                "The labels mark attacks, so a harmless mention is no miss."
-                if attacks
-                else "The annotators may have missed a mention."
-            )
+            f"({row['share']:.1%}) have words that point there.{meaning if row['flagged'] else ''}"
         )
     for row in reader.table("context-summary").records():
         said.append(
@@ -56,7 +56,12 @@ def gaps(reader: Reader) -> list[str]:
                 "missed targets. If a column holds them, name it with --targets-column."
             )
         elif unasked := [group for group in IDENTITY_GROUPS if group not in asked]:
-            said.append(f"{name} has no labels for {listing(unasked)}, so no misses there.")
+            said.append(f"{name} was not annotated for {listing(unasked)}, so misses none of them.")
+        if corpus["has_gaps"]:
+            said.append(
+                f"Some posts of {name} were annotated for some groups only. missed-targets allows "
+                "for that; the paper's figures count them as unlabelled."
+            )
         if not corpus["measures_context"]:
             said.append(
                 f"{name} lacks votes both without and with the parent, so its context "
@@ -70,6 +75,8 @@ def gaps(reader: Reader) -> list[str]:
         said.append(
             f"Left out of the paper's samples, with under {SMALLEST_GROUP} posts: {listing(small)}."
         )
+    if few := [name for name, row in groups.items() if 0 < row["counted"] < SMALLEST_GROUP]:
+        said.append(f"Scores for {listing(few)} rest on under {SMALLEST_GROUP} posts each.")
     if groups and sum(row["counted"] > 0 for row in groups.values()) < 2:
         said.append("Equation 1 compares groups, and fewer than two have posts to count.")
     return said

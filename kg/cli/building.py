@@ -97,12 +97,12 @@ def demo(output: Path) -> None:
 
 
 def _refuse_other_graph(output: Path) -> None:
-    from kg.graph import folder
+    from kg.graph import folder, provenance
 
     if (output / folder.POINTER).exists():
         with kg.open_graph(output) as graph:
-            files = graph.query("sources").filter(role="corpus")["file"].to_list()
-        if files != [SAMPLE.name]:
+            hashes = graph.query("sources").filter(role="corpus")["sha256"].to_list()
+        if hashes != [provenance.digest(SAMPLE)]:
             raise ToxkgError(
                 f"{output} holds a graph of other data. Choose another folder with -o."
             )

@@ -1,37 +1,53 @@
 """Files to a `Corpus`, with one small reader for each layout."""
 
+import re
 from pathlib import Path
 
 from bs4.dammit import UnicodeDammit
 
 from kg.corpus import ccc, hatexplain, jigsaw, plain
 from kg.corpus.model import Corpus, ReadOptions
-from kg.corpus.posts import TEXT_COLUMNS
+from kg.corpus.posts import ID_COLUMNS, TEXT_COLUMNS
 from kg.corpus.sheet import Sheet, read_sheet
-from kg.corpus.targets import known_targets, plain_name
+from kg.corpus.targets import group_of, plain_name
 from kg.errors import ToxkgError, listing
 
 __all__ = ["Corpus", "ReadOptions", "read_corpus"]
 
 PACKED = {b"PK\x03\x04": "a zip or Excel file", b"\x1f\x8b": "gzipped", b"PAR1": "Parquet"}
+# Python's names for them, which drop a byte-order mark.
+ENCODINGS = {
+    "utf-8": "utf-8-sig",
+    "utf-16le": "utf-16",
+    "utf-16be": "utf-16",
+    "windows-1252": "cp1252",
+}
+UNICODE_ONLY = re.compile(rb"^\xff\xfe|^\xfe\xff|\xc3[\x80-\xbf]|[\xe2\xef\xf0][\x80-\xbf]{2}")
 
 
 def read_corpus(path: Path, options: ReadOptions) -> Corpus:
     """Read a corpus in any layout, telling them apart by their columns."""
-    with path.open(encoding=_encoding(path), newline="") as file:
-        is_json = file.read(1000).lstrip("\ufeff \t\r\n")[:1] == "{" or path.suffix == ".json"
+    encoding = _encoding(path)
+    with path.open(encoding=encoding, newline="") as file:
+        is_json = file.read(1000).lstrip()[:1] == "{" or path.suffix == ".json"
         file.seek(0)
         if is_json:
             corpus = hatexplain.read(path, file)
+            if options.id_column or options.text_column or options.targets_column:
+                corpus.notes.append("This layout has no columns, so their options did not apply.")
         else:
-            names = [plain_name(options.text_column)] if options.text_column else TEXT_COLUMNS
-            corpus = _read_table(read_sheet(path, file, names), options)
+            texts = [plain_name(options.text_column)] if options.text_column else TEXT_COLUMNS
+            others = {*ID_COLUMNS, *plain.TARGETS_COLUMNS, plain_name(options.id_column or "id")}
+            corpus = _read_table(read_sheet(path, file, texts, others), options)
     if corpus.asked_groups:
         corpus.asked_groups = options.asked_groups or corpus.asked_groups
     corpus.labels_mean = options.labels_mean or corpus.labels_mean
-    if unknown := [n for n in corpus.target_names() if plain_name(n) not in known_targets()]:
+    if encoding == "cp1252":
+        corpus.notes.append("The file is not UTF-8, so it was read as Windows-1252.")
+    if unknown := [name for name in corpus.target_names() if group_of(name) is None]:
         corpus.notes.append(
-            f"These targets are stored, but belong to none of the five groups: {listing(unknown)}."
+            "These targets are in none of the five groups, so a post with no other counts as "
+            f"none: {listing(unknown)}."
         )
     return corpus
 
@@ -43,10 +59,17 @@ def _encoding(path: Path) -> str:
     for signature, kind in PACKED.items():
         if data.startswith(signature):
             raise ToxkgError(f"{path} is {kind}. Unpack it or save it as CSV.")
-    encoding = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).original_encoding
-    # These names make Python drop the byte-order mark.
-    marked = {"utf-8": "utf-8-sig", "utf-16le": "utf-16", "utf-16be": "utf-16"}
-    return marked.get(encoding or "utf-8", encoding or "utf-8")
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    encoding = ENCODINGS.get(decoded.original_encoding or "")
+    # UTF-8 with one damaged byte also decodes as Windows-1252, to nonsense throughout.
+    misread = encoding == "cp1252" and UNICODE_ONLY.search(data)
+    if encoding is None or misread or decoded.contains_replacement_characters:
+        line = data.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
+        raise ToxkgError(
+            f"{path}, line {line}: the text is damaged or in an encoding that toxkg does not "
+            "read. Save the file as UTF-8."
+        )
+    return encoding
 
 
 def _read_table(sheet: Sheet, options: ReadOptions) -> Corpus:

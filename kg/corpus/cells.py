@@ -6,13 +6,17 @@ from kg.corpus.sheet import Sheet
 
 # What R, pandas and databases write for "no value". Never applied to the text or id of a post.
 MISSING = ["na", "n/a", "#n/a", "nan", "null", "\\n"]
-TRUTH = {"true": "1", "false": "0", "yes": "1", "no": "0"}
+TRUTH = {"true": "1", "false": "0", "yes": "1", "no": "0", "toxic": "1"}
+TRUTH |= dict.fromkeys(["not toxic", "non-toxic", "nontoxic"], "0")
+OR_RENAME = "or rename the column to have it ignored."
 
 TIMES = ["T%H:%M:%S%.f%#z", " %H:%M:%S%.f%#z", " %H:%M:%S%.f %#z", "T%H:%M:%S%.f", " %H:%M:%S%.f"]
 TIMES += ["T%H:%M", " %H:%M", " %I:%M:%S %p", " %I:%M %p", ""]
 # Each date must open as its pattern says, or "%Y" would accept a day or a two-digit year.
 UNMISTAKABLE_DAYS = {
     r"^\d{4}[-/.]": ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d"],
+    r"^\d{9,10}$": ["%s"],
+    r"^\w{3} \w{3} \d": ["%a %b %d %H:%M:%S %z %Y"],
     r"^\d{8}\b": ["%Y%m%d"],
     r"^\d\d?\.\d\d?\.\d{4}": ["%d.%m.%Y"],
     r"^\d\d?[ -][A-Za-z]+[ -]\d{4}": ["%d %B %Y", "%d-%b-%Y"],
@@ -40,7 +44,9 @@ def numbers(sheet: Sheet, column: str) -> pl.Series:
     values = present(sheet, column).str.to_lowercase().replace(TRUTH)
     digits = values.str.strip_chars_end(" %\u00a0").str.replace(",", ".", literal=True)
     parsed = digits.cast(pl.Float64, strict=False)
-    sheet.refuse(column, parsed.is_null() & values.is_not_null(), "is not a number. Correct it.")
+    sheet.refuse(
+        column, parsed.is_null() & values.is_not_null(), f"is not a number. Correct it, {OR_RENAME}"
+    )
     return parsed / values.str.ends_with("%").replace_strict({True: 100, False: 1}, default=1)
 
 
@@ -72,12 +78,13 @@ def lists(sheet: Sheet, column: str) -> pl.Series:
 def dates(sheet: Sheet, column: str) -> pl.Series:
     """Moments in UTC, which is also the zone of any that name none."""
     values = present(sheet, column).str.replace(r" ?(UTC|GMT)$", "")
+    values = values.str.replace(r"^(\d{9,10})(\d{3}|\.\d+)$", "$1")  # Unix time, to the second.
     moments = _moments(values, UNMISTAKABLE_DAYS)
     if moments.null_count() == values.null_count():
         return moments
     readings = [moments.fill_null(_moments(values, days)) for days in (DAY_FIRST, MONTH_FIRST)]
     best, other = sorted(readings, key=pl.Series.null_count)
-    remedy = "Write dates like 2016-01-31."
+    remedy = f"Write dates like 2016-01-31, {OR_RENAME}"
     sheet.refuse(column, best.is_null() & values.is_not_null(), f"is not a date. {remedy}")
     if other.null_count() == best.null_count():
         sheet.refuse(column, best != other, f"could be day or month first. {remedy}")

@@ -1,9 +1,11 @@
 """What every reader produces, whatever the layout of the file."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 import polars as pl
+
+from kg.errors import ToxkgError
 
 LabelMeaning = Literal["mentions", "attacks"]
 
@@ -66,6 +68,12 @@ class ReadOptions:
     targets_column: str | None = None
     asked_groups: tuple[str, ...] | None = None
     labels_mean: LabelMeaning | None = None
+
+    def __post_init__(self) -> None:
+        if self.labels_mean not in (None, *get_args(LabelMeaning)):
+            raise ToxkgError(
+                f"Labels cannot mean {self.labels_mean!r}. Choose mentions or attacks."
+            )
 
 
 @dataclass(kw_only=True)

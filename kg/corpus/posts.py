@@ -28,7 +28,7 @@ def read_posts(sheet: Sheet, options: ReadOptions) -> pl.DataFrame:
             f"{sheet.path}: the column {text_column} is empty. Name another with --text-column."
         )
     id_column = sheet.find(options.id_column, ID_COLUMNS)
-    ids = _given_ids(sheet, id_column) if id_column else _hashed_ids(texts)
+    ids = _given_ids(sheet, id_column) if id_column else _hashed_ids(sheet, texts)
     columns = {"id": ids, "text": texts} | _parents(sheet, options, ids)
     if date_column := sheet.find(None, DATE_COLUMNS):
         columns["created"] = cells.dates(sheet, date_column)
@@ -54,12 +54,13 @@ def _given_ids(sheet: Sheet, column: str) -> pl.Series:
     return ids
 
 
-def _hashed_ids(texts: pl.Series) -> pl.Series:
-    """Ids that survive re-sorting the file. Copies of a text are numbered from 2."""
-    hashes = pl.Series("hash", [hashlib.sha256(text.encode()).hexdigest()[:16] for text in texts])
-    copy = pl.int_range(1, pl.len() + 1).over("hash")
+def _hashed_ids(sheet: Sheet, texts: pl.Series) -> pl.Series:
+    """Ids that survive re-sorting the file. Copies of a text are ordered by their other cells."""
+    hashes = pl.Series([hashlib.sha256(text.encode()).hexdigest()[:16] for text in texts])
+    rows = sheet.cells.select(row=pl.concat_str(pl.all(), separator="\0"), hash=hashes)
+    copy = pl.col("row").rank("ordinal").over("hash")
     numbered = pl.when(copy > 1).then(pl.format("{}-{}", "hash", copy)).otherwise("hash")
-    return hashes.to_frame().select(numbered).to_series()
+    return rows.select(numbered).to_series()
 
 
 def _parents(sheet: Sheet, options: ReadOptions, ids: pl.Series) -> dict[str, pl.Series]:

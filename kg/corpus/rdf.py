@@ -7,7 +7,7 @@ import polars as pl
 from pyoxigraph import NamedNode
 
 from kg.corpus.model import SUBTYPES, Corpus
-from kg.corpus.targets import known_targets, plain_name
+from kg.corpus.targets import group_of, known_targets, plain_name
 from kg.graph.provenance import Facts, node, of_file, statements
 from kg.graph.triples import describe, iri, segments, term, text, typed
 from kg.graph.vocabulary import PREFIXES, segment
@@ -158,8 +158,13 @@ class CorpusTriples:
 
     def _other_targets(self) -> bytes:
         names = {plain_name(name) for name in self.corpus.target_names()} - set(known_targets())
-        others = pl.DataFrame({"name": sorted(names)}, {"name": pl.String})
-        properties = {"rdf:type": term("tk:Target"), "skos:notation": text("name")}
+        rows = [(name, group_of(name)) for name in sorted(names)]
+        others = pl.DataFrame(rows, dict.fromkeys(["name", "group"], pl.String), orient="row")
+        properties = {
+            "rdf:type": term("tk:Target"),
+            "skos:notation": text("name"),
+            "skos:broader": iri(PREFIXES["group"], pl.col("group")),
+        }
         return describe(others, iri(self._under("target"), segments("name")), properties)
 
     def _target(self, column: str) -> pl.Expr:

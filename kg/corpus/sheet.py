@@ -10,7 +10,7 @@ from typing import NoReturn, TextIO
 import polars as pl
 
 from kg.corpus.targets import plain_name
-from kg.errors import ToxkgError, listing
+from kg.errors import ToxkgError, counted, listing
 
 SEPARATORS = ",;\t|"
 HEADER_SEARCH_LINES = 50
@@ -55,10 +55,12 @@ class Sheet:
         )
 
 
-def read_sheet(path: Path, file: TextIO, text_columns: Collection[str]) -> Sheet:
-    """Read the table whose header is the first line to name one of `text_columns`."""
+def read_sheet(
+    path: Path, file: TextIO, text_columns: Collection[str], other_columns: Collection[str]
+) -> Sheet:
+    """Read the table whose header names one of `text_columns`, and perhaps `other_columns`."""
     csv.field_size_limit(MAX_CELL_CHARACTERS)
-    lines_above, separator, spaced = _find_header(path, file, text_columns)
+    lines_above, separator, spaced = _find_header(path, file, text_columns, other_columns)
     file.seek(0)
     rows = _rows(path, islice(file, lines_above, None), separator, spaced, lines_above)
     header_line, header = next(rows)
@@ -88,25 +90,34 @@ def read_sheet(path: Path, file: TextIO, text_columns: Collection[str]) -> Sheet
     return Sheet(path, cells, pl.Series(lines))
 
 
-def _find_header(path: Path, file: TextIO, text_columns: Collection[str]) -> tuple[int, str, bool]:
+def _find_header(
+    path: Path, file: TextIO, text_columns: Collection[str], other_columns: Collection[str]
+) -> tuple[int, str, bool]:
     """The lines above the header, its separator, and whether a space follows each separator."""
-    widest: list[str] = []
+    first_line: list[str] = []
+    widest = 0
     alone: list[int] = []
     for number, line in enumerate(islice(file, HEADER_SEARCH_LINES)):
+        above, found_alone = widest, bool(alone)
         for separator in SEPARATORS:
             cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True))
-            if any(plain_name(cell) in text_columns for cell in cells):
-                if len(cells) > 1:
+            names = [plain_name(cell) for cell in cells if cell.strip()]
+            if number == 0:
+                first_line = max(first_line, cells, key=len)
+            if any(name in text_columns for name in names):
+                # A row of data can hold the word "comment" too, but a title is never as wide.
+                is_first_row = len(names) > above and not found_alone
+                if len(cells) > 1 and (is_first_row or any(n in other_columns for n in names)):
                     return number, separator, line.count(f"{separator} ") == len(cells) - 1
-                alone.append(number)
-            if number == 0 and len(cells) > len(widest):
-                widest = cells
+                if len(cells) == 1:
+                    alone.append(number)
+            widest = max(widest, len(names))
     if alone:
         # A table of one column has no separator, so commas in its posts split nothing.
         return alone[0], "\0", False
     raise ToxkgError(
         f"{path} has no column called {' or '.join(text_columns)}. Its first line has: "
-        f"{listing(map(repr, widest)) or 'nothing'}. Name the posts' column with --text-column."
+        f"{listing(map(repr, first_line)) or 'nothing'}. Name the posts' column with --text-column."
     )
 
 
@@ -140,4 +151,6 @@ def _fit(row: list[str], names: list[str], place: str, separator: str) -> None:
     else:
         row[:] = (row + [""] * len(names))[: len(names)]
         return
-    raise ToxkgError(f"{place}: {len(row)} cells, but the header has {len(names)}. {remedy}.")
+    raise ToxkgError(
+        f"{place}: {counted(len(row), 'cell')}, but the header has {len(names)}. {remedy}."
+    )

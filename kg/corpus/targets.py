@@ -4,7 +4,9 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
-from kg.graph.vocabulary import ONTOLOGY_FOLDER
+from pyoxigraph import Literal, parse
+
+from kg.graph.vocabulary import CORE_FILES, ONTOLOGY_FOLDER
 from kg.graph.writer import Writer
 
 NONE = "none"
@@ -36,4 +38,21 @@ def known_targets() -> dict[str, Target]:
     groups.store.load(path=ONTOLOGY_FOLDER / "groups.ttl")
     return {
         plain_name(row.pop("name")): Target(**row) for row in groups.select("targets").records()
+    }
+
+
+def group_of(name: str) -> str | None:
+    """The group that a target counts towards, going by our targets and then our core terms."""
+    plain = plain_name(name)
+    return known_targets()[plain].group if plain in known_targets() else _terms().get(plain)
+
+
+@cache
+def _terms() -> dict[str, str]:
+    # Each file of terms is named after its group.
+    return {
+        plain_name(quad.object.value): path.stem
+        for path in CORE_FILES
+        for quad in parse(path=path)
+        if quad.predicate.value.endswith("Label") and isinstance(quad.object, Literal)
     }

@@ -7,6 +7,7 @@ from typing import IO
 from pyoxigraph import NamedNode, QueryTriples, RdfFormat, serialize
 
 from kg.errors import ToxkgError, listing
+from kg.graph.folder import POINTER
 from kg.graph.reader import Reader
 from kg.graph.vocabulary import PREFIXES, expand
 
@@ -15,6 +16,8 @@ FORMATS = {"nt": RdfFormat.N_TRIPLES, "nq": RdfFormat.N_QUADS, "ttl": RdfFormat.
 
 def choose_format(path: Path, name: str | None) -> RdfFormat:
     """The format that is named, or else the one that the file's suffix stands for."""
+    if path.name == POINTER:
+        raise ToxkgError(f"{path} is what makes a folder a graph. Choose another name.")
     chosen = (name or path.suffix).lower().lstrip(".")
     if chosen not in FORMATS:
         raise ToxkgError(

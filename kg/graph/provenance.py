@@ -64,14 +64,14 @@ def of_file(base: str, iri: str, role: str, path: Path) -> bytes:
         "rdf:type": node("prov:Entity"),
         "tk:role": role,
         "tk:fileName": path.name,
-        "tk:sha256": _digest(path),
+        "tk:sha256": digest(path),
     }
     return statements(iri, facts) + statements(f"{base}build", {"prov:used": NamedNode(iri)})
 
 
 def of_ontology(base: str, path: Path, ntriples: bytes) -> bytes:
     """An ontology's file, with the version and licences that its header states."""
-    iri = f"{base}ontology/{segment(path.name)}-{_digest(path)[:8]}"
+    iri = f"{base}ontology/{segment(path.name)}-{digest(path)[:8]}"
     stated: dict[str, list[Object]] = {name: [] for name in HEADER_PROPERTIES}
     if (end := ntriples.find(f" {node('rdf:type')} {node('owl:Ontology')} .".encode())) >= 0:
         header = re.escape(ntriples[ntriples.rfind(b"\n", 0, end) + 1 : end])
@@ -83,6 +83,7 @@ def of_ontology(base: str, path: Path, ntriples: bytes) -> bytes:
     return of_file(base, iri, "ontology", path) + statements(iri, stated)
 
 
-def _digest(path: Path) -> str:
+def digest(path: Path) -> str:
+    """A file's SHA-256 hash."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -107,7 +107,7 @@ class StoredQuery:
             if parameter.name in arguments:
                 try:
                     values[parameter.name] = TYPES[parameter.type](arguments[parameter.name])
-                except ValueError as error:
+                except (ValueError, TypeError) as error:
                     raise ToxkgError(f"Parameter {parameter.name}: {error}.") from error
             elif parameter.default is None:
                 raise ToxkgError(

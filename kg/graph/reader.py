@@ -36,6 +36,8 @@ class Reader:
         self, query: StoredQuery, arguments: Mapping[str, Argument], *, first: int | None = None
     ) -> Results:
         """Run a stored query. With `first`, rows after that many may be left out."""
+        if first is not None and first < 1:
+            raise ToxkgError(f"The limit is {first}. Give 1 or more.")
         sparql = query.bind(arguments)
         if query.shortlist and first is not None and first <= SHORTLIST_ROWS:
             keys = self.store.query(queries.load(query.shortlist).bind(arguments))

@@ -1,5 +1,6 @@
 """Query results as plain Python values."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -15,11 +16,20 @@ if TYPE_CHECKING:
 Results = QuerySolutions | QueryBoolean | QueryTriples
 Value = str | int | float | bool | None
 
+
+def _finite(text: str) -> float | None:
+    return number if math.isfinite(number := float(text)) else None  # JSON has no NaN.
+
+
+def _integer(text: str) -> int | float | None:
+    return number if (number := int(text)).bit_length() < 64 else _finite(text)
+
+
 CONVERTERS: dict[NamedNode, Callable[[str], Value]] = {
-    NamedNode(expand("xsd:integer")): int,
-    NamedNode(expand("xsd:decimal")): float,
-    NamedNode(expand("xsd:double")): float,
-    NamedNode(expand("xsd:float")): float,
+    NamedNode(expand("xsd:integer")): _integer,
+    NamedNode(expand("xsd:decimal")): _finite,
+    NamedNode(expand("xsd:double")): _finite,
+    NamedNode(expand("xsd:float")): _finite,
     NamedNode(expand("xsd:boolean")): lambda text: text in ("true", "1"),
 }
 

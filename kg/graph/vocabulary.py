@@ -8,6 +8,7 @@ from kg import ontology
 HOME = "https://w3id.org/toxkg"
 DEFAULT_BASE = f"{HOME}/data/"
 ONTOLOGY_FOLDER = Path(ontology.__file__).parent
+CORE_FILES = sorted((ONTOLOGY_FOLDER / "terms").glob("*.ttl"))
 
 PREFIXES = {
     "tk": f"{HOME}#",

@@ -8,10 +8,8 @@ from urllib.parse import quote
 from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, Triple, parse, serialize
 
 from kg.errors import ToxkgError
-from kg.graph.vocabulary import ONTOLOGY_FOLDER, segment
+from kg.graph.vocabulary import segment
 
-CORE = "core"
-CORE_FILES = sorted((ONTOLOGY_FOLDER / "terms").glob("*.ttl"))
 MAX_ENTITY_BYTES = 2_000
 # An XML declaration, comment or element, as opposed to the <IRI> that may open a Turtle file.
 XML_START = re.compile(rb"(\xef\xbb\xbf)?\s*<(\?xml|!|[\w:.-]+\s)")
@@ -20,8 +18,6 @@ XML_START = re.compile(rb"(\xef\xbb\xbf)?\s*<(\?xml|!|[\w:.-]+\s)")
 def read_ontology(path: Path) -> bytes:
     """An RDF/XML or Turtle file as N-Triples, with bad IRIs and language tags repaired."""
     data = path.read_bytes()
-    if not data.strip():
-        raise ToxkgError(f"{path} is empty. Fetch or save it again.")
     syntax = RdfFormat.RDF_XML if XML_START.match(data) else RdfFormat.TURTLE
     if syntax == RdfFormat.RDF_XML:
         _check_xml(path, data)
@@ -34,15 +30,18 @@ def read_ontology(path: Path) -> bytes:
 
     try:
         try:
-            return serialize(triples(lenient=False), format=RdfFormat.N_TRIPLES) or b""
+            ntriples = serialize(triples(lenient=False), format=RdfFormat.N_TRIPLES)
         except SyntaxError:
             repaired = filter(None, map(_repair, triples(lenient=True)))
-            return serialize(repaired, format=RdfFormat.N_TRIPLES) or b""
+            ntriples = serialize(repaired, format=RdfFormat.N_TRIPLES)
     except SyntaxError as error:
         raise ToxkgError(
             f"{path} is not valid {syntax.name}: {' '.join(error.msg.split())[:300]}. "
             "Give an OWL or SKOS ontology as RDF/XML or Turtle, in UTF-8."
         ) from error
+    if not ntriples:
+        raise ToxkgError(f"{path} is empty of triples. Fetch or save it again.")
+    return ntriples
 
 
 def _check_xml(path: Path, data: bytes) -> None:

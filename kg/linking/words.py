@@ -4,7 +4,7 @@ import polars as pl
 
 APOSTROPHES = "[’‘ʼ`´′]"
 SEPARATOR = r"\s\-‐‑–\u00ad\u200b#＃"
-WORD = r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*"
+WORD = r"[\p{L}\p{N}][\p{L}\p{N}\p{M}\u00ad]*"  # A soft hyphen is invisible, and splits nothing.
 # "don't" is one word, and the "'s" of "woman's" is no word at all, so neither yields a name's
 # letter. Other punctuation stays as a token, so that no name runs across the end of a sentence.
 TOKEN = rf"{WORD}(?:'[tT]\b)?|'(?i:s|m|d|re|ve|ll)\b|[^{SEPARATOR}]"
@@ -22,7 +22,9 @@ def tokens(texts: pl.Expr) -> pl.Expr:
 
 def folded(texts: pl.Expr) -> pl.Expr:
     """Texts without their case, and with one spelling for each letter."""
-    return texts.str.normalize("NFKC").str.to_lowercase()
+    return (
+        texts.str.normalize("NFKC").str.to_lowercase().str.replace_all("\u00ad", "", literal=True)
+    )
 
 
 def keys(texts: pl.Expr) -> pl.Expr:

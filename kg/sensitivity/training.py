@@ -27,6 +27,7 @@ Vector = NDArray[np.float64]
 
 def train(corpus: Corpus, name: str, *, seed: int, progress: Progress) -> Model:
     """Fit a model, and measure it on posts that played no part in fitting or tuning."""
+    seed %= 2**32  # The range that scikit-learn takes.
     counts = paired(corpus.votes)
     posts = corpus.posts.join(counts, on="id", maintain_order="left")
     prints = fingerprints(posts["text"])

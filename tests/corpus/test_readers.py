@@ -62,6 +62,8 @@ def test_a_file_as_people_save_it(read, content):
         "1/13/16 18:11",
         "13 January 2016 18:11",
         "Jan 13, 2016 18:11",
+        "Wed Jan 13 18:11:00 +0000 2016",
+        "1452708660",
     ],
 )
 def test_date_spellings(read, date):
@@ -92,6 +94,9 @@ def test_date_spellings(read, date):
         ('text,tox_codes_oc\na,"[0, x]"\n', "not a list of votes"),
         ('text,tox_codes_oc\na,"[0, 1"\n', "bracket missing"),
         ('text,tox_codes_ic,workers_ic\na,"[0, 1]",[5]\n', "one worker for each vote"),
+        ("id,type,body\n1,comment,a\n2,comment,b\n", "'id', 'type', 'body'.*--text-column"),
+        ("text\nwomen’s\n".encode() + b"caf\xe9\n", "line 3: the text is damaged"),
+        ("text\nwomen\n".encode("utf-16")[:-1], "the text is damaged"),
         (b"PK\x03\x04...", "zip or Excel"),
         ('{"1": {"post_tokens": ["a"]}}', "post '1': 'annotators' is missing"),
         ('{"1": {"post_tokens": "a", "annotators": []}}', "not a list of strings"),
@@ -122,6 +127,12 @@ def test_ids_from_text_survive_resorting(read):
     first = read("text\na\nb\na\n").posts["text", "id"].rows()
     assert sorted(first) == sorted(read("text\nb\na\na\n").posts["text", "id"].rows())
     assert len({key for _, key in first}) == 3
+    one, other = read("text,targets\na,race\na,none\n"), read("text,targets\na,none\na,race\n")
+    assert sorted(one.targets.rows()) == sorted(other.targets.rows())
+
+
+def test_a_single_column_keeps_its_commas(read):
+    assert read("text\nLike, comment, share\n").posts["text"].item() == "Like, comment, share"
 
 
 def test_parents_by_id_or_as_text(read):

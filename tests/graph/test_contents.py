@@ -112,6 +112,11 @@ def test_nobody_misses_a_group_that_they_were_not_asked_about(build):
     assert any("sexual_orientation, race, disability" in gap for gap in graph.gaps())
 
 
+def test_a_core_term_may_name_a_target(build):
+    graph = build("id,text,targets\n1,Hello,Gay men\n")
+    assert graph.post(1)["annotations"]["groups"] == ["sexual_orientation"]
+
+
 def test_asked_groups_and_meaning_can_be_given(build):
     graph = build(samples.THREAD, asked_groups="gender", labels_mean="attacks")
     assert set(graph.query("missed-targets")["group"]) == {"gender"}

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import kg
-from kg.linking.ontology import CORE_FILES
+from kg.graph.vocabulary import CORE_FILES
 from support import reference, samples
 
 CORPORA = ["small jigsaw", "small hatexplain", "generated jigsaw", "real hatexplain"]

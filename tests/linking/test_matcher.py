@@ -33,6 +33,7 @@ EVERY, LONGEST = matcher(True), matcher(False)
         ("👩‍👩‍👧❤️gay İ ß man", [(7, 10, "gay"), (15, 18, "man")]),
         ("lgbtq+!", [(0, 6, "LGBTQ+")]),
         ("fiance\u0301e ｇａｙ", [(0, 8, "fiancée"), (9, 12, "gay")]),
+        ("fian\u00adcée", [(0, 8, "fiancée")]),
         ("", []),
     ],
 )

@@ -76,7 +76,7 @@ def split(text):
         return unicodedata.category(text[at])[0] if at < len(text) else " "
 
     def run_end(at):
-        while kind(at) in "LNM":
+        while kind(at) in "LNM" or text[at : at + 1] == "\u00ad":
             at += 1
         return at
 
@@ -90,7 +90,7 @@ def split(text):
         elif text[at : run_end(at + 1)].lower() in ("'s", "'m", "'d", "'re", "'ve", "'ll"):
             end = run_end(at + 1)
         if not (text[at].isspace() or text[at] in "-‐‑–\u00ad\u200b#＃_"):
-            found.append(unicodedata.normalize("NFKC", text[at:end]).lower())
+            found.append(unicodedata.normalize("NFKC", text[at:end]).lower().replace("\u00ad", ""))
         at = end
     return tuple(found)
 
@@ -119,7 +119,8 @@ class Ontology:
         for axiom in graph.subjects(RDF.type, OWL.Axiom):
             if graph.value(axiom, OWL.annotatedProperty) in NAME_PROPERTIES:
                 source = graph.value(axiom, OWL.annotatedSource)
-                pairs += [(source, name) for name in graph.objects(axiom, ALTERNATE)]
+                forms = [p for p in NAME_PROPERTIES if p != RDFS.label]
+                pairs += [(source, name) for p in forms for name in graph.objects(axiom, p)]
         names = defaultdict(set)
         for entity, name in pairs:
             if entity in self.entities and isinstance(name, Literal) and not name.datatype:
