@@ -1,6 +1,6 @@
 """The Python interface: build a graph, open one, and ask it questions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -13,14 +13,17 @@ from kg.build import build
 from kg.corpus import ReadOptions, read_corpus
 from kg.corpus.model import LabelMeaning
 from kg.errors import ToxkgError
-from kg.files import replacing
+from kg.export import export
 from kg.graph import folder
-from kg.graph.export import choose_format, export
 from kg.graph.queries import Argument, group_names
 from kg.graph.reader import Reader
 from kg.graph.results import Table
+from kg.graph.vocabulary import DEFAULT_BASE
 from kg.linking.matcher import Matcher, Mention
-from kg.lookups import describe_post
+from kg.lookups.annotate import annotate
+from kg.lookups.concepts import Concepts
+from kg.lookups.posts import describe_post, find_post
+from kg.lookups.threads import walk_thread
 from kg.progress import Progress
 from kg.recipe import Method, Recipe
 from kg.sensitivity.model import SHIPPED, Model
@@ -45,11 +48,28 @@ class Graph:
 
     def post(self, post_id: str | int, *, corpus: str | None = None) -> dict[str, Any]:
         """One post's text, parent, annotations, concepts, scores and sensitivity."""
-        return describe_post(self.reader, self._matcher, str(post_id), corpus)
+        return describe_post(self.reader, self.matcher, str(post_id), corpus)
+
+    def thread(self, post_id: str | int, *, corpus: str | None = None) -> Iterator[dict[str, Any]]:
+        """The posts of the thread that a post is in, in reading order, each with its depth."""
+        return walk_thread(self.reader, find_post(self.reader, str(post_id), corpus)[0])
+
+    def concept(self, iri: str) -> dict[str, Any]:
+        """One concept's names, definition, ancestors and frequency in each group."""
+        return self.concepts.describe(iri)
+
+    def search_concepts(self, name: str) -> pl.DataFrame:
+        """The concepts that have a name like this, the closest first."""
+        return self.concepts.search(name)
+
+    def annotate(self, texts: Sequence[str]) -> list[dict[str, Any]]:
+        """Link and score new texts as this graph's build would, without storing them."""
+        texts = [texts] if isinstance(texts, str) else texts
+        return annotate(self.reader, self.concepts, self.matcher, self._model, texts)
 
     def mentions(self, text: str) -> list[Mention]:
         """The names that this graph's matcher finds in any text."""
-        return self._matcher.mentions(text)
+        return self.matcher.mentions(text)
 
     def findings(self) -> list[str]:
         """The main results, in sentences."""
@@ -65,12 +85,22 @@ class Graph:
         *,
         format: str | None = None,
         inferred: bool = False,
+        spans: bool = False,
+        text: bool = True,
+        annotators: bool = True,
         ontologies: bool = False,
     ) -> None:
-        """Write the graph as `nt`, `nq` or `ttl`; by default, as the file's suffix says."""
-        syntax = choose_format(Path(path), format)
-        with replacing(Path(path)) as file:
-            export(self.reader, file, syntax, inferred=inferred, ontologies=ontologies)
+        """Write the graph as RDF. The options are those of `toxkg export`."""
+        export(
+            self.reader,
+            Path(path),
+            format=format,
+            inferred=inferred,
+            spans=spans,
+            text=text,
+            annotators=annotators,
+            ontologies=ontologies,
+        )
 
     def close(self) -> None:
         """Let a later build delete this one's files."""
@@ -86,8 +116,18 @@ class Graph:
         return f"Graph({str(self.path)!r})"
 
     @cached_property
-    def _matcher(self) -> Matcher:
+    def matcher(self) -> Matcher:
+        """The matcher that linked the graph's posts."""
         return Matcher.load(self.reader.build / folder.LEXICON)
+
+    @cached_property
+    def concepts(self) -> Concepts:
+        """The index of its concepts."""
+        return Concepts(self.reader)
+
+    @cached_property
+    def _model(self) -> Model:
+        return Model.load(self.reader.build / folder.MODEL)
 
 
 def open_graph(path: Source) -> Graph:
@@ -109,6 +149,8 @@ def build_graph(
     targets_column: str | None = None,
     asked_groups: str | Sequence[str] | None = None,
     labels_mean: LabelMeaning | None = None,
+    base_iri: str = DEFAULT_BASE,
+    license: str | None = None,
     progress: Progress | None = None,
 ) -> Graph:
     """Build a graph in the folder `path` and open it. The options are those of `toxkg build`.
@@ -125,6 +167,8 @@ def build_graph(
         method=method,
         seed=seed,
         model=Path(model or SHIPPED),
+        base=base_iri.removesuffix("/") + "/",
+        license=license,
         reading=ReadOptions(
             id_column=id_column,
             text_column=text_column,

@@ -6,11 +6,12 @@ from dataclasses import asdict
 from pathlib import Path
 
 import polars as pl
-from pyoxigraph import Literal
+from pyoxigraph import Literal, NamedNode
 
 from kg.audit.sampling import balanced_sample
 from kg.corpus import read_corpus
 from kg.corpus.rdf import CorpusTriples
+from kg.downloads import license_of
 from kg.graph import folder, provenance
 from kg.graph.provenance import node
 from kg.graph.triples import describe, iri
@@ -45,9 +46,9 @@ def build(recipe: Recipe, graph: Path, progress: Progress) -> None:
         matcher = preparing.result()
 
         grouping = background.submit(_find_groups, writer, recipe, corpora, model, progress)
-        _link(writer, corpora, matcher, progress)
+        mentioned = _link(writer, corpora, matcher, progress)
         storing = background.submit(_store_posts, writer, corpora, model, progress)
-        _infer(writer, recipe, progress)
+        _infer(writer, recipe, mentioned, progress)
         grouping.result()
 
         _weigh_concepts(writer, progress)
@@ -72,7 +73,12 @@ def _load_ontologies(
         writer.load(*ontologies.values())
         writer.derive("concepts")
         names = writer.select("names").frame()
-        writer.load(*(provenance.of_ontology(recipe.base, *each) for each in ontologies.items()))
+        writer.load(
+            *(
+                provenance.of_ontology(recipe.base, path, triples, license_of(path))
+                for path, triples in ontologies.items()
+            )
+        )
         if recipe.method == "paper":
             return Matcher(lexicon.every_name(names), overlapping=True)
         return Matcher(lexicon.unambiguous_names(names), overlapping=False)
@@ -90,9 +96,10 @@ def _find_groups(
         writer.load(
             read_ontology(ONTOLOGY_FOLDER / "vocabulary.ttl"),
             read_ontology(ONTOLOGY_FOLDER / "groups.ttl"),
+            provenance.of_dataset(recipe.base, ", ".join(each.name for each in corpora)),
             provenance.of_build(recipe.base, recipe.method, recipe.seed, asdict(recipe.reading)),
             sensitivity.of_model(recipe.base, model, recipe.model),
-            *(each.description() for each in corpora),
+            *(each.description(license_of(each.path) or recipe.license) for each in corpora),
         )
         for each in corpora:
             writer.load(each.annotations())
@@ -107,14 +114,17 @@ def _find_groups(
 
 def _link(
     writer: Writer, corpora: list[CorpusTriples], matcher: Matcher, progress: Progress
-) -> None:
+) -> set[str]:
+    mentioned: set[str] = set()
     with progress.stage("Linking", _size(corpora)) as advance:
         for each in corpora:
             for posts in each.corpus.posts.iter_slices(BATCH_POSTS):
                 links = matcher.link(posts["text"])
                 links = links.with_columns(posts["id"].gather(links["row"]))
                 writer.load(describe(links, each.post(), {"tk:mentions": iri(pl.col("concept"))}))
+                mentioned.update(links["concept"].unique())
                 advance(len(posts))
+    return mentioned
 
 
 def _store_posts(
@@ -130,9 +140,13 @@ def _store_posts(
         writer.derive("shortlist-needs-context")
 
 
-def _infer(writer: Writer, recipe: Recipe, progress: Progress) -> None:
+def _infer(writer: Writer, recipe: Recipe, mentioned: set[str], progress: Progress) -> None:
     with progress.stage("Inferring links"):
-        writer.derive("ancestors", whole_ancestry=[Literal(recipe.method != "paper")])
+        writer.derive(
+            "ancestors",
+            concept=map(NamedNode, mentioned),
+            whole_ancestry=[Literal(recipe.method != "paper")],
+        )
         writer.derive("categories")
 
 

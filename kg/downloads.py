@@ -17,10 +17,11 @@ BLOCK_BYTES = 1 << 16
 
 @dataclass(frozen=True)
 class Download:
-    """A published file, and its name in the cache."""
+    """A published file, its name in the cache, and the licence that its publisher states."""
 
     url: str
     filename: str
+    license: str | None = None
 
 
 CORPORA = {
@@ -28,14 +29,22 @@ CORPORA = {
         f"{GITHUB}/ipavlopoulos/context_toxicity/"
         "5df49c294e6a41f0ba351e65fda7c315aa4cc168/data/CCC.csv",
         "ccc.csv",
+        "https://creativecommons.org/publicdomain/zero/1.0/",
     ),
     "hatexplain": Download(
         f"{GITHUB}/hate-alert/HateXplain/"
         "01d742279dac941981f53806154481c0e15ee686/Data/dataset.json",
         "hatexplain.json",
+        "https://opensource.org/license/mit",
     ),
 }
-ONTOLOGIES = {"gsso": Download(f"{GITHUB}/Superraptor/GSSO/master/gsso.owl", "gsso.owl")}
+ONTOLOGIES = {
+    "gsso": Download(
+        f"{GITHUB}/Superraptor/GSSO/master/gsso.owl",
+        "gsso.owl",
+        "https://creativecommons.org/licenses/by-nc-nd/4.0/",
+    )
+}
 
 
 def locate(source: str | Path, known: dict[str, Download], progress: Progress) -> Path:
@@ -46,10 +55,20 @@ def locate(source: str | Path, known: dict[str, Download], progress: Progress) -
     if (download := known.get(str(source).lower())) is None:
         problem = "is not a plain file" if path.exists() else "does not exist"
         raise ToxkgError(f"{source} {problem}. Give a file, or one of: {listing(known)}.")
-    cached = Path(os.environ.get("TOXKG_CACHE") or user_cache_path("toxkg")) / download.filename
+    cached = _cached(download)
     if not cached.exists():
         _fetch(download.url, cached, progress)
     return cached
+
+
+def license_of(path: Path) -> str | None:
+    """The licence of a file, if it is one of our downloads."""
+    known = [*CORPORA.values(), *ONTOLOGIES.values()]
+    return next((each.license for each in known if _cached(each) == path), None)
+
+
+def _cached(download: Download) -> Path:
+    return Path(os.environ.get("TOXKG_CACHE") or user_cache_path("toxkg")) / download.filename
 
 
 def _fetch(url: str, target: Path, progress: Progress) -> None:

@@ -6,10 +6,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+from kg.errors import ToxkgError
+from kg.graph.folder import POINTER
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """Yield a new file that takes the place of `path` only if the block succeeds."""
+    if path.name == POINTER:
+        raise ToxkgError(f"{path} is what makes a folder a graph. Choose another name.")
     if path.exists() and not path.is_file():  # A pipe or device cannot be replaced.
         with path.open("wb") as stream:
             yield stream

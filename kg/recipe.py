@@ -1,10 +1,13 @@
 """What to build, and the files that this names."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, get_args
+
+from pyoxigraph import NamedNode
 
 from kg import downloads
 from kg.corpus import ReadOptions
@@ -28,10 +31,17 @@ class Recipe:
     model: Path = SHIPPED
     reading: ReadOptions = field(default_factory=ReadOptions)
     base: str = DEFAULT_BASE
+    license: str | None = None
 
     def __post_init__(self) -> None:
         if not self.corpora:
             raise ToxkgError("There is nothing to build. Give at least one corpus.")
+        if not (re.fullmatch(r"https?://[^/?#@]+/[^?#]*", self.base) and _is_iri(self.base)):
+            raise ToxkgError(
+                f"{self.base!r} cannot be a base IRI. Give one like https://data.example.org/audit/."
+            )
+        if self.license and not _is_iri(self.license):
+            raise ToxkgError(f"The licence {self.license!r} is not an IRI. Give its web address.")
         if self.method not in get_args(Method):
             raise ToxkgError(f"{self.method!r} is no method. Choose: {listing(get_args(Method))}.")
         if self.method == "paper" and not self.ontologies:
@@ -65,3 +75,11 @@ class Recipe:
                 )
             named[name] = file
         return named
+
+
+def _is_iri(text: str) -> bool:
+    try:
+        NamedNode(text)
+    except ValueError:
+        return False
+    return True

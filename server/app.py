@@ -1,19 +1,26 @@
 """Putting the application together."""
 
+from collections.abc import Iterable
 from pathlib import Path
+from typing import cast
+from urllib.parse import quote, unquote_to_bytes, urlsplit
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from flask import Flask, Response, jsonify
-from werkzeug.exceptions import BadRequest, Conflict, HTTPException, NotFound
+from flask import Flask, Response, jsonify, make_response, render_template, request
+from werkzeug.exceptions import BadRequest, Conflict, HTTPException, NotAcceptable, NotFound
 from werkzeug.routing import BaseConverter
 
 from kg.errors import NotFoundError, ToxkgError
-from kg.lookups import AmbiguousIdError
-from kg.server import lookups, sparql
+from kg.graph.syntaxes import NotXmlError
+from kg.lookups.posts import AmbiguousIdError
+from kg.server import access, api, linked_data, sparql
+from kg.server.negotiation import HTML, accepted
+from kg.server.pages import templating, views
 from kg.server.service import Service
 from kg.server.settings import Settings
 
 MAX_REQUEST_BYTES = 4 << 20
-LOOPBACK_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+STATUS_OF = {NotFoundError: NotFound, AmbiguousIdError: Conflict, NotXmlError: NotAcceptable}
 
 
 class _Anything(BaseConverter):
@@ -21,42 +28,64 @@ class _Anything(BaseConverter):
 
     regex = r"[\s\S]+"
     part_isolating = False
+    weight = 300
+
+    def to_url(self, value: str) -> str:
+        return quote(value)
 
 
 def assemble(graph: Path, settings: Settings) -> Flask:
     """The application, with its routes, guards and error format."""
-    app = Flask(__name__, static_folder=None)
-    app.config.update(
-        MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES,
-        MAX_FORM_MEMORY_SIZE=MAX_REQUEST_BYTES,
-        # Otherwise a web page could point its own name at this address and read the data.
-        TRUSTED_HOSTS=LOOPBACK_HOSTS,
-    )
+    app = Flask(__name__)
+    app.config.update(MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES, MAX_FORM_MEMORY_SIZE=MAX_REQUEST_BYTES)
     app.json.sort_keys = False  # type: ignore[attr-defined]
     app.url_map.merge_slashes = False
     app.url_map.converters["anything"] = _Anything
-    app.extensions["toxkg"] = Service(graph, settings)
-    app.register_blueprint(sparql.blueprint)
-    app.register_blueprint(lookups.blueprint)
-    app.add_url_rule("/", "index", lambda: {"sparql": "/sparql", "post": "/api/posts/ID"})
-    app.register_error_handler(HTTPException, _as_json)
+    templating.prepare(app.jinja_env)
+    for part in (sparql, api, views, linked_data):
+        app.register_blueprint(part.blueprint)
+    app.before_request(access.admit)
+    app.after_request(access.add_headers)
+    app.after_request(_vary_by_accept)
+    app.register_error_handler(HTTPException, _report)
     app.register_error_handler(ToxkgError, _explain)
-    app.after_request(_forbid_sniffing)
+
+    service = app.extensions["toxkg"] = Service(graph, settings)
+    service.latest().warm_up()
+    app.wsgi_app = _at_latest_build(cast(WSGIApplication, app.wsgi_app), service)  # type: ignore[method-assign,assignment]
     return app
 
 
+def _at_latest_build(app: WSGIApplication, service: Service) -> WSGIApplication:
+    """Fix each request's build, and serve under the path of its base IRI as well as at the root."""
+
+    def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        edition = environ["toxkg.edition"] = service.latest()
+        # WSGI spells a path as its bytes, read as Latin-1.
+        prefix = unquote_to_bytes(urlsplit(edition.graph.reader.base).path).decode("latin-1")
+        path = environ.get("PATH_INFO", "")
+        if prefix != "/" and path.startswith(prefix) and not environ.get("SCRIPT_NAME"):
+            environ["SCRIPT_NAME"], environ["PATH_INFO"] = prefix[:-1], path[len(prefix) - 1 :]
+        return app(environ, start_response)
+
+    return serve
+
+
 def _explain(error: ToxkgError) -> Response:
-    kinds = {NotFoundError: NotFound, AmbiguousIdError: Conflict}
-    return _as_json(kinds.get(type(error), BadRequest)(str(error)))
+    return _report(STATUS_OF.get(type(error), BadRequest)(str(error)))
 
 
-def _as_json(error: HTTPException) -> Response:
-    response = jsonify(error={"status": error.code, "message": error.description})
+def _report(error: HTTPException) -> Response:
+    for_programs = request.path.startswith(("/api/", "/sparql"))
+    if not for_programs and accepted(["application/json", HTML]) == HTML:
+        response = make_response(render_template("error.html", error=error))
+    else:
+        response = jsonify(error={"status": error.code, "message": error.description})
     response.status_code = error.code or 500
     response.headers.extend(pair for pair in error.get_headers() if pair[0] != "Content-Type")
     return response
 
 
-def _forbid_sniffing(response: Response) -> Response:
-    response.headers["X-Content-Type-Options"] = "nosniff"
+def _vary_by_accept(response: Response) -> Response:
+    response.vary.add("Accept")
     return response

@@ -1,22 +1,28 @@
 """A fixed number of worker processes, each killed when its query passes a limit."""
 
+import json
 import multiprocessing
 import queue
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from flask import abort
-from werkzeug.exceptions import GatewayTimeout
+from flask import abort, request
+from werkzeug.exceptions import GatewayTimeout, ServiceUnavailable
 
-from kg.server.settings import Settings
+from kg.graph.results import Table
+from kg.server.settings import WAITING_PER_WORKER, Settings
 from kg.server.worker import Job, Outcome
 
 MEGABYTE = 1 << 20
-WAIT_FOR_WORKER_SECONDS = 1.0
+WAIT_FOR_WORKER_SECONDS = 1.5
+CHECK_CLIENT_SECONDS = 0.25
 # Started afresh, not by multiprocessing, which would run the host program's main module again.
 START = """
 import sys
@@ -35,6 +41,7 @@ class _Worker:
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-c", START, *arguments],
                 stdin=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,  # A crash is reported to the client that caused it.
                 pass_fds=[theirs.fileno()],
             )
 
@@ -44,35 +51,33 @@ class _Worker:
 
 
 class Pool:
-    """Runs queries in workers, which start on first use."""
+    """Runs queries in workers, which start on first use. A failure aborts the request."""
 
     def __init__(self, graph: Path, settings: Settings) -> None:
         self._graph, self._settings = graph, settings
+        self._places = threading.Semaphore(settings.workers * (1 + WAITING_PER_WORKER))
         self._idle: queue.LifoQueue[_Worker | None] = queue.LifoQueue()
         for _ in range(settings.workers):
             self._idle.put(None)
 
-    def run(self, job: Job) -> tuple[Outcome, IO[bytes]]:
-        """The outcome and the whole result, so that no client is sent part of one."""
-        try:
-            worker = self._idle.get(timeout=WAIT_FOR_WORKER_SECONDS)
-        except queue.Empty:
-            abort(503, "Every query worker is busy. Try again, or raise --workers.", retry_after=1)
+    def run(self, job: Job, *, download: bool = False) -> tuple[str, IO[bytes]]:
+        """The result's shape, and a file of all of it, so that no client is sent only a part."""
         result = tempfile.SpooledTemporaryFile(MEGABYTE)  # noqa: SIM115 (the response closes it)
         try:
-            if worker and worker.process.poll() is not None:
-                worker.kill()
-                worker = None
-            worker = worker or _Worker(self._graph, self._settings)
-            return self._collect(worker, job, result), result
+            with self._worker() as worker:
+                outcome = self._collect(worker, job, result, download)
+            if outcome.status != 200:
+                abort(outcome.status, outcome.detail)
         except BaseException:
             result.close()
-            if worker:
-                worker.kill()
-            worker = None
             raise
-        finally:
-            self._idle.put(worker)
+        return outcome.detail, result
+
+    def page(self, job: Job) -> Table:
+        """The rows of a job's page, and one more if there is one."""
+        with self.run(job)[1] as result:
+            result.seek(0)
+            return Table(**json.load(result))
 
     def close(self) -> None:
         """Stop the idle workers."""
@@ -80,17 +85,48 @@ class Pool:
             if worker := self._idle.get():
                 worker.kill()
 
-    def _collect(self, worker: _Worker, job: Job, result: IO[bytes]) -> Outcome:
+    @contextmanager
+    def _worker(self) -> Iterator[_Worker]:
+        busy = ServiceUnavailable(
+            "Every query worker is busy. Try again, or raise --workers.", retry_after=1
+        )
+        if not self._places.acquire(blocking=False):
+            raise busy
+        try:
+            worker = self._idle.get(timeout=WAIT_FOR_WORKER_SECONDS)
+        except queue.Empty:
+            self._places.release()
+            raise busy from None
+        try:
+            if worker and worker.process.poll() is not None:
+                worker.kill()
+                worker = None
+            worker = worker or _Worker(self._graph, self._settings)
+            yield worker
+        except BaseException:
+            if worker:
+                worker.kill()
+            worker = None
+            raise
+        finally:
+            self._idle.put(worker)
+            self._places.release()
+
+    def _collect(self, worker: _Worker, job: Job, result: IO[bytes], download: bool) -> Outcome:
         limits = self._settings
-        deadline = time.monotonic() + limits.timeout
+        seconds = limits.download_timeout if download else limits.timeout
+        deadline = time.monotonic() + seconds
+        client_left = request.environ.get("waitress.client_disconnected", lambda: False)
         try:
             worker.connection.send(job)
-            while (left := deadline - time.monotonic()) > 0 and worker.connection.poll(left):
+            while (left := deadline - time.monotonic()) > 0 and not client_left():
+                if not worker.connection.poll(min(left, CHECK_CLIENT_SECONDS)):
+                    continue
                 message = worker.connection.recv()
                 if isinstance(message, Outcome):
                     return message
                 result.write(message)
-                if result.tell() > limits.max_result * MEGABYTE:
+                if not download and result.tell() > limits.max_result * MEGABYTE:
                     abort(
                         413,
                         f"The result is over the limit of {limits.max_result} MB. "
@@ -103,6 +139,6 @@ class Pool:
                 "deeply nested. Simplify it, or raise --max-memory.",
             )
         raise GatewayTimeout(
-            f"The query timed out after {limits.timeout:g} seconds and was stopped. "
-            "Narrow it, or raise --timeout.",
+            f"The query timed out after {seconds:g} seconds and was stopped. "
+            f"Narrow it, or raise --{'download-' if download else ''}timeout."
         )

@@ -2,14 +2,37 @@
 
 import threading
 import weakref
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
-from flask import current_app
+from flask import current_app, request
 
 from kg.api import Graph
+from kg.errors import ToxkgError
 from kg.graph.folder import current_build
+from kg.server.pages.digest import Digest
 from kg.server.pool import Pool
 from kg.server.settings import Settings
+
+
+@dataclass(frozen=True)
+class Edition:
+    """One build of the graph, and what the pages have worked out from it."""
+
+    graph: Graph
+    digest: Digest
+
+    @classmethod
+    def open(cls, path: Path) -> "Edition":
+        """Open the current build."""
+        graph = Graph(path)
+        return cls(graph, Digest(graph.reader))
+
+    def warm_up(self) -> None:
+        """Do now the work that would otherwise slow down somebody's first request."""
+        self.graph.annotate([""])
+        self.digest.warm_up()
 
 
 class Service:
@@ -17,20 +40,34 @@ class Service:
 
     def __init__(self, path: Path, settings: Settings) -> None:
         self.settings = settings
-        self._graph = Graph(path)
+        self._path, self._edition = path, Edition.open(path)
         self._switching = threading.Lock()
-        self.pool = Pool(path, settings)
-        self.close = weakref.finalize(self, self.pool.close)
+        # Two pools, so that runaway SPARQL cannot hold up the stored queries.
+        self.sparql, self.stored = Pool(path, settings), Pool(path, settings)
+        for pool in (self.sparql, self.stored):
+            weakref.finalize(self, pool.close)
 
-    def graph(self) -> Graph:
-        """The latest build. A request keeps the one that it got, so it sees one graph."""
-        with self._switching:
-            if self._graph.reader.build != current_build(self._graph.path):
-                self._graph = Graph(self._graph.path)
-            return self._graph
+    def latest(self) -> Edition:
+        """The latest build that can be opened."""
+        with self._switching, suppress(ToxkgError):
+            if self._edition.graph.reader.build != current_build(self._path):
+                self._edition = Edition.open(self._path)
+                threading.Thread(target=self._edition.warm_up, daemon=True).start()
+        return self._edition
 
 
 def service() -> Service:
     """The current application's service."""
     found: Service = current_app.extensions["toxkg"]
     return found
+
+
+def edition() -> Edition:
+    """The build that this request sees, from start to end."""
+    found: Edition = request.environ["toxkg.edition"]
+    return found
+
+
+def graph() -> Graph:
+    """The graph that this request sees."""
+    return edition().graph

@@ -1,37 +1,52 @@
 """The process that runs users' queries. Oxigraph cannot cancel a query, but this can be killed."""
 
 import io
+import json
 import os
 import resource
 import signal
 import sys
 import threading
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import islice
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-from pyoxigraph import QueryResultsFormat, QueryTriples, RdfFormat
+from pyoxigraph import QueryTriples
 
 from kg.errors import ToxkgError
+from kg.graph import formats
 from kg.graph.folder import current_build
+from kg.graph.queries import stored_query
 from kg.graph.reader import Reader
+from kg.graph.results import columns_of, rows_of
+from kg.graph.syntaxes import NotXmlError
 
 BLOCK_BYTES = 1 << 18
+NICENESS = 10  # So that lookups come first for the processor.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Job:
-    """A query, and the media types to answer in. None means that the client accepts none."""
+    """A user's `sparql` or a `stored` query, answered as one `page` of rows or in a format.
 
-    sparql: str
-    table_type: str | None
-    graph_type: str | None
+    A format of None means that the client accepts none for results of that shape.
+    """
+
+    sparql: str = ""
+    dataset: tuple[list[str], list[str]] | None = None
+    stored: str = ""
+    arguments: Mapping[str, str] = field(default_factory=dict)
+    page: slice | None = None
+    table_format: str | None = None
+    graph_format: str | None = None
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """A job's last message: an HTTP status, with the result's media type or what went wrong."""
+    """A job's last message: an HTTP status, with the result's shape or what went wrong."""
 
     status: int
     detail: str
@@ -53,6 +68,7 @@ def serve(graph: Path, server: Connection, memory_bytes: int) -> None:
     """Answer each job with blocks of bytes and then an outcome, until the server goes."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_server, daemon=True).start()
+    os.nice(NICENESS)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if sys.platform == "linux":  # Elsewhere the limit leaves out mapped memory, which is most.
         resource.setrlimit(resource.RLIMIT_DATA, (memory_bytes, memory_bytes))
@@ -65,22 +81,35 @@ def serve(graph: Path, server: Connection, memory_bytes: int) -> None:
         try:
             if reader is None or reader.build != current_build(graph):
                 reader = Reader(graph)
-            outcome = _answer(reader, job, server)
+        except ToxkgError:  # The folder is being replaced. Any build already open still answers.
+            if reader is None:
+                server.send(Outcome(503, "The graph cannot be opened. Check its folder."))
+                continue
+        try:
+            with io.BufferedWriter(_Blocks(server), BLOCK_BYTES) as blocks:
+                outcome = _answer(reader, job, blocks)
+        except NotXmlError as error:
+            outcome = Outcome(406, str(error))
         except (ToxkgError, RuntimeError) as error:
             outcome = Outcome(400, str(error))
         server.send(outcome)
 
 
-def _answer(reader: Reader, job: Job, server: Connection) -> Outcome:
-    results = reader.run(job.sparql)
-    is_graph = isinstance(results, QueryTriples)
-    media_type = job.graph_type if is_graph else job.table_type
-    if media_type is None:
-        return Outcome(406, "graph" if is_graph else "table")
-    syntax = (RdfFormat if is_graph else QueryResultsFormat).from_media_type(media_type)
-    with io.BufferedWriter(_Blocks(server), BLOCK_BYTES) as blocks:
-        results.serialize(blocks, syntax)  # type: ignore[arg-type]
-    return Outcome(200, media_type)
+def _answer(reader: Reader, job: Job, file: IO[bytes]) -> Outcome:
+    page = job.page
+    if job.stored:
+        first = page.stop + 1 if page else None
+        results = reader.run_stored(stored_query(job.stored), job.arguments, first=first)
+    else:
+        results = reader.run(job.sparql, job.dataset)
+    shape = "graph" if isinstance(results, QueryTriples) else "table"
+    if page:
+        # One row past the page, to show whether there are more.
+        rows = list(islice(rows_of(results), page.start, page.stop + 1))
+        file.write(json.dumps({"columns": columns_of(results), "rows": rows}).encode())
+    elif name := job.graph_format if shape == "graph" else job.table_format:
+        formats.write(results, file, name)
+    return Outcome(200, shape)
 
 
 def _end_with_server() -> None:

@@ -3,7 +3,6 @@
 from kg.audit.sampling import SMALLEST_GROUP
 from kg.errors import counted, listing
 from kg.graph.reader import Reader
-from kg.graph.results import Table
 from kg.graph.vocabulary import IDENTITY_GROUPS
 
 PAPER_GROUPS = ("gender", "sexual_orientation")
@@ -22,7 +21,7 @@ def findings(reader: Reader) -> list[str]:
     measured = [row["group"] for row in groups if row["counted"]]
     interest = " or ".join(name.replace("_", " ") for name in PAPER_GROUPS if name in measured)
     for row in reader.table("paper-summary").records():
-        attacks = any(corpus["labels_mean"] == "attacks" for corpus in _corpora(reader))
+        attacks = any(corpus["labels_mean"] == "attacks" for corpus in reader.select("corpora"))
         sampled = "sampled " if totals["method"] == "paper" else ""
         meaning = (
             " The labels mark attacks, so a harmless mention is no miss."
@@ -44,10 +43,10 @@ def findings(reader: Reader) -> list[str]:
 
 def gaps(reader: Reader) -> list[str]:
     """What the graph cannot show, and why."""
-    said = [f"{name}: {note}" for name, note in Table.of(reader.run_internal("notes")).rows]
+    said = [f"{row['name']}: {row['note']}" for row in reader.select("notes")]
     if reader.table("summary").records()[0]["links"] == 0:
         said.append("No post names a concept. Check that the ontologies have English labels.")
-    corpora = _corpora(reader)
+    corpora = reader.select("corpora")
     for corpus in corpora:
         name, asked = corpus["name"], str(corpus["asked"]).split()
         if not asked:
@@ -80,7 +79,3 @@ def gaps(reader: Reader) -> list[str]:
     if groups and sum(row["counted"] > 0 for row in groups.values()) < 2:
         said.append("Equation 1 compares groups, and fewer than two have posts to count.")
     return said
-
-
-def _corpora(reader: Reader) -> list[dict[str, object]]:
-    return Table.of(reader.run_internal("corpora")).records()

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from kg import __version__
-from kg.cli import building, querying, sensitivity, serving
+from kg.cli import building, exporting, querying, sensitivity, serving
 from kg.cli.terminal import printable
 from kg.errors import ToxkgError
 
@@ -42,7 +42,8 @@ for command in (
     building.build,
     querying.query,
     querying.queries,
-    querying.export,
+    exporting.export,
+    exporting.report,
     serving.serve,
     sensitivity.sensitivity,
 ):

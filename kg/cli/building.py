@@ -11,6 +11,7 @@ from kg.cli import options
 from kg.cli.terminal import print_table, say, shown_progress
 from kg.demo import SAMPLE
 from kg.errors import ToxkgError
+from kg.graph.vocabulary import DEFAULT_BASE
 
 if TYPE_CHECKING:
     from kg.api import Graph
@@ -58,6 +59,13 @@ DEMO_TABLES = {
     type=click.Choice(["mentions", "attacks"]),
     help="Whether a target label marks any mention of a group, or only an attack on it.",
 )
+@click.option(
+    "--base-iri",
+    default=DEFAULT_BASE,
+    metavar="IRI",
+    help=f"Where the graph will be served, and so how its IRIs start. Default: {DEFAULT_BASE}",
+)
+@click.option("--license", metavar="IRI", help="The licence of your corpora, for the description.")
 def build(corpora: tuple[str, ...], output: Path, **choices: Any) -> None:
     """Build a graph from corpora and ontologies.
 

@@ -1,4 +1,4 @@
-"""`toxkg query`, `toxkg queries` and `toxkg export`."""
+"""`toxkg query` and `toxkg queries`."""
 
 import sys
 from pathlib import Path
@@ -9,8 +9,6 @@ from pyoxigraph import QueryBoolean
 from kg.cli import options
 from kg.cli.terminal import print_table, say
 from kg.errors import NotFoundError, ToxkgError
-from kg.files import replacing
-from kg.graph import export as exporting
 from kg.graph.formats import OUTPUTS, write
 from kg.graph.guard import QueryError
 from kg.graph.queries import describe_query, stored_queries, stored_query
@@ -109,33 +107,3 @@ def queries(name: str | None) -> None:
                 parameter.default, f" Default: {parameter.default}."
             )
             click.echo(f"{'':<27}{parameter.name}: {parameter.meaning}{default}")
-
-
-@click.command()
-@options.graph
-@click.option(
-    "-o", "--output", type=options.PATH, required=True, metavar="FILE", help="Or '-' for stdout."
-)
-@click.option(
-    "--format",
-    "name",
-    type=click.Choice(list(exporting.FORMATS)),
-    help="Default: as the file's suffix says.",
-)
-@click.option("--inferred", is_flag=True, help="Add each inferred link as a triple of its own.")
-@click.option(
-    "--ontologies", is_flag=True, help="Copy other people's ontologies too. Check their licences."
-)
-def export(graph: Path, output: Path, name: str | None, inferred: bool, ontologies: bool) -> None:
-    """Write the graph as N-Triples, N-Quads or Turtle."""
-    reader = Reader(graph)
-    if str(output) == "-":
-        syntax = exporting.choose_format(output, name or "nt")
-        exporting.export(
-            reader, sys.stdout.buffer, syntax, inferred=inferred, ontologies=ontologies
-        )
-        return
-    syntax = exporting.choose_format(output, name)
-    with replacing(output) as file:
-        exporting.export(reader, file, syntax, inferred=inferred, ontologies=ontologies)
-    say(f"Wrote {output} ({output.stat().st_size / 1e6:,.1f} MB).")

@@ -1,6 +1,8 @@
 """`toxkg serve`."""
 
+import ipaddress
 import logging
+import socket
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +13,8 @@ from kg.cli.terminal import say
 from kg.errors import ToxkgError
 from kg.server import Settings, create_app
 
-HOST = "127.0.0.1"
-SPARE_THREADS = 16  # For lookups, while every worker has a slow query.
+MOST_CONNECTIONS = 500
+MOST_BODY_BYTES = 64 << 20  # Far past what the application takes, so that it words the refusal.
 
 
 @click.command(context_settings={"show_default": True})
@@ -48,19 +50,56 @@ SPARE_THREADS = 16  # For lookups, while every worker has a slow query.
     metavar="MB",
     help="How large a result may be.",
 )
-def serve(graph: Path, port: int, **choices: Any) -> None:
-    """Serve the graph over HTTP, read-only, to this machine."""
+@click.option(
+    "--download-timeout",
+    type=click.FloatRange(0, 86400, min_open=True),
+    default=Settings.download_timeout,
+    metavar="SECONDS",
+    help="How long a stored query's full download may take to prepare.",
+)
+@click.option("--host", default="127.0.0.1", metavar="ADDRESS", help="Where to listen.")
+@click.option(
+    "--token", envvar="TOXKG_TOKEN", show_envvar=True, help="A secret that every request must give."
+)
+@click.option("--public", is_flag=True, help="Let other machines read the graph with no token.")
+@click.option("--allow-host", multiple=True, metavar="NAME", help="Another name for this server.")
+@click.option("--cors", multiple=True, metavar="ORIGIN", help="A site whose pages may read it.")
+def serve(graph: Path, host: str, port: int, public: bool, **choices: Any) -> None:
+    """Serve the graph's pages, lookups and SPARQL endpoint, read-only."""
     from waitress.server import create_server
 
     settings = Settings(**choices)
-    app = create_app(graph, settings)
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    with _bind(host, port) as listener:
+        address, port = listener.getsockname()[:2]
+        if not (ipaddress.ip_address(address).is_loopback or settings.token or public):
+            raise ToxkgError(
+                f"Other machines can reach {host}. Set --token, or add --public to let anyone "
+                "there read the graph."
+            )
+        server = create_server(
+            create_app(graph, settings),
+            sockets=[listener],
+            threads=settings.threads,
+            connection_limit=MOST_CONNECTIONS,
+            asyncore_use_poll=True,
+            channel_request_lookahead=1,  # Which lets a query stop when its client has left.
+            max_request_body_size=MOST_BODY_BYTES,
+        )
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+        url = f"http://{f'[{address}]' if ':' in address else address}:{port}"
+        say(f"Serving {graph} at {url}/ (SPARQL at {url}/sparql). Ctrl-C stops it.")
+        server.run()
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    """A socket that accepts nothing yet."""
+    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     try:
-        server = create_server(app, host=HOST, port=port, threads=settings.workers + SPARE_THREADS)
+        listener.bind((host, port))
     except OSError as error:
+        listener.close()
         raise ToxkgError(
-            f"Cannot listen on port {port} ({error.strerror}). Choose another with --port."
+            f"Cannot listen on {host}, port {port} ({error.strerror}). Change --port or --host."
         ) from error
-    address = f"http://{HOST}:{server.effective_port}"  # type: ignore[union-attr]
-    say(f"Serving {graph} at {address}/sparql and {address}/api/posts/ID. Ctrl-C stops it.")
-    server.run()
+    return listener

@@ -22,7 +22,7 @@ ENCODINGS = {
     "utf-16be": "utf-16",
     "windows-1252": "cp1252",
 }
-UNICODE_ONLY = re.compile(rb"^\xff\xfe|^\xfe\xff|\xc3[\x80-\xbf]|[\xe2\xef\xf0][\x80-\xbf]{2}")
+UTF8_ONLY = re.compile(rb"\xc3[\x80-\xbf]|[\xe2\xef\xf0][\x80-\xbf]{2}")
 
 
 def read_corpus(path: Path, options: ReadOptions) -> Corpus:
@@ -62,8 +62,9 @@ def _encoding(path: Path) -> str:
     decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
     encoding = ENCODINGS.get(decoded.original_encoding or "")
     # UTF-8 with one damaged byte also decodes as Windows-1252, to nonsense throughout.
-    misread = encoding == "cp1252" and UNICODE_ONLY.search(data)
-    if encoding is None or misread or decoded.contains_replacement_characters:
+    misread = encoding == "cp1252" and UTF8_ONLY.search(data)
+    broken_utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff")) and encoding != "utf-16"
+    if encoding is None or misread or broken_utf16 or decoded.contains_replacement_characters:
         line = data.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
         raise ToxkgError(
             f"{path}, line {line}: the text is damaged or in an encoding that toxkg does not "

@@ -31,7 +31,7 @@ class CorpusTriples:
         """The IRI of the post that a column names, or of something that belongs to it."""
         return iri(self._under("post"), segments(id_column), *suffix)
 
-    def description(self) -> bytes:
+    def description(self, license: str | None) -> bytes:
         """The corpus as a whole: its file, and what its annotators were asked."""
         corpus = self.corpus
         facts: Facts = {
@@ -43,7 +43,9 @@ class CorpusTriples:
             "tk:labelsMean": corpus.labels_mean,
             "tk:readingNote": [*corpus.notes],
         }
-        return statements(self.iri, facts) + of_file(self.base, self.iri, "corpus", self.path)
+        return statements(self.iri, facts) + of_file(
+            self.base, self.iri, "corpus", self.path, license
+        )
 
     def posts(self, posts: pl.DataFrame) -> bytes:
         """Some of the posts: their text, place in a thread, and toxicity."""

@@ -7,15 +7,20 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import IO
 
-from pyoxigraph import QueryResultsFormat, QueryTriples, RdfFormat
+from pyoxigraph import QueryResultsFormat, QueryTriples
 
 from kg.errors import ToxkgError
 from kg.graph.results import Results, Value, columns_of, rows_of
+from kg.graph.syntaxes import SYNTAXES, as_xml, write_triples
 
 TABULAR = ("csv", "tsv", "json", "jsonl")
-W3C_RESULTS = {"srj": QueryResultsFormat.JSON, "srx": QueryResultsFormat.XML}
-W3C_GRAPHS = {"nt": RdfFormat.N_TRIPLES, "ttl": RdfFormat.TURTLE}
-OUTPUTS = (*TABULAR, *W3C_RESULTS, *W3C_GRAPHS)
+W3C_RESULTS = {
+    "srj": QueryResultsFormat.JSON,
+    "srx": QueryResultsFormat.XML,
+    "w3c-csv": QueryResultsFormat.CSV,
+    "w3c-tsv": QueryResultsFormat.TSV,
+}
+OUTPUTS = (*TABULAR, *W3C_RESULTS, *SYNTAXES)
 
 
 def write(results: Results, file: IO[bytes], name: str, *, limit: int | None = None) -> int | None:
@@ -32,12 +37,12 @@ def write(results: Results, file: IO[bytes], name: str, *, limit: int | None = N
         raise ToxkgError(
             f"A limit applies to {', '.join(TABULAR)}. Put LIMIT in the query instead."
         )
-    if isinstance(results, QueryTriples) and name in W3C_GRAPHS:
-        results.serialize(file, W3C_GRAPHS[name])
+    if isinstance(results, QueryTriples) and name in SYNTAXES:
+        write_triples([results], file, name)
     elif not isinstance(results, QueryTriples) and name in W3C_RESULTS:
-        results.serialize(file, W3C_RESULTS[name])
+        results.serialize(as_xml(file) if name == "srx" else file, W3C_RESULTS[name])
     else:
-        fitting = [*TABULAR, *(W3C_GRAPHS if isinstance(results, QueryTriples) else W3C_RESULTS)]
+        fitting = [*TABULAR, *(SYNTAXES if isinstance(results, QueryTriples) else W3C_RESULTS)]
         raise ToxkgError(f"This query's result cannot be {name}. Choose: {', '.join(fitting)}.")
     return None
 

@@ -21,7 +21,7 @@ class QueryError(ToxkgError):
     """A query that does not parse, or that toxkg will not run."""
 
 
-def check(sparql: str) -> None:
+def check(sparql: str, base: str) -> None:
     """Refuse a query that is too large, is not a query, or would call another server."""
     if len(sparql) > MAX_QUERY_CHARACTERS:
         raise QueryError(
@@ -39,7 +39,7 @@ def check(sparql: str) -> None:
     # Oxigraph may call the other server as soon as it has parsed it.
     prefixes = {_respelled(prefix): iri for prefix, iri in PREFIXES.items()}
     try:
-        Store().query(_respelled(sparql), prefixes=prefixes)
+        Store().query(_respelled(sparql), base_iri=base, prefixes=prefixes)
     except SyntaxError as error:
         raise QueryError(_explain(error, syntax)) from error
     except RuntimeError as error:

@@ -4,6 +4,8 @@ import hashlib
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from functools import cache
+from itertools import product
 from pathlib import Path
 
 from pyoxigraph import Literal, NamedNode, RdfFormat, parse
@@ -11,13 +13,14 @@ from pyoxigraph import Literal, NamedNode, RdfFormat, parse
 from kg import __version__
 from kg.graph.folder import FORMAT_VERSION
 from kg.graph.queries import Term
-from kg.graph.vocabulary import expand, segment
+from kg.graph.vocabulary import HOME, expand, segment
 
 Object = Term | str | int | float
 Facts = dict[str, Object | list[Object]]
 HEADER_PROPERTIES = ("owl:versionInfo", "owl:versionIRI", "dcterms:license")
 
 
+@cache
 def node(name: str) -> NamedNode:
     """The term for a prefixed name."""
     return NamedNode(expand(name))
@@ -33,14 +36,39 @@ def statements(subject: str, properties: Mapping[str, Object | list[Object]]) ->
     return "".join(lines).encode()
 
 
-def of_build(base: str, method: str, seed: int, options: Mapping[str, object]) -> bytes:
-    """The dataset, and the run that made it."""
+def of_dataset(base: str, title: str) -> bytes:
+    """The dataset and its endpoint, in VoID and DCAT."""
+    endpoint = NamedNode(f"{base}sparql")
     dataset: Facts = {
-        "rdf:type": [node("tk:AuditedDataset"), node("void:Dataset")],
+        "rdf:type": [node("tk:AuditedDataset"), node("void:Dataset"), node("dcat:Dataset")],
+        "dcterms:title": f"An audit of {title}",
+        "dcterms:description": "Posts with their annotations, links to concepts, group metrics "
+        "and predicted context sensitivity.",
         "void:uriSpace": base,
+        "void:sparqlEndpoint": endpoint,
+        "void:vocabulary": [NamedNode(HOME), *(node(f"{p}:") for p in ("sioc", "skos", "prov"))],
+        "dcat:landingPage": NamedNode(base),
+        "dcat:distribution": NamedNode(f"{base}distribution"),
         "tk:formatVersion": FORMAT_VERSION,
         "prov:wasGeneratedBy": NamedNode(f"{base}build"),
     }
+    distribution: Facts = {
+        "rdf:type": node("dcat:Distribution"),
+        "dcat:accessURL": endpoint,
+        "dcat:accessService": NamedNode(f"{base}service"),
+    }
+    service: Facts = {
+        "rdf:type": node("dcat:DataService"),
+        "dcat:endpointURL": endpoint,
+        "dcat:servesDataset": NamedNode(f"{base}dataset"),
+        "dcterms:conformsTo": NamedNode("https://www.w3.org/TR/sparql11-protocol/"),
+    }
+    nodes = {"dataset": dataset, "distribution": distribution, "service": service}
+    return b"".join(statements(base + name, facts) for name, facts in nodes.items())
+
+
+def of_build(base: str, method: str, seed: int, options: Mapping[str, object]) -> bytes:
+    """The run that made the dataset."""
     started = datetime.now(UTC).isoformat(timespec="seconds")
     build: Facts = {
         "rdf:type": node("prov:Activity"),
@@ -55,32 +83,37 @@ def of_build(base: str, method: str, seed: int, options: Mapping[str, object]) -
             if value is not None
         ],
     }
-    return statements(f"{base}dataset", dataset) + statements(f"{base}build", build)
+    return statements(f"{base}build", build)
 
 
-def of_file(base: str, iri: str, role: str, path: Path) -> bytes:
+def of_file(base: str, iri: str, role: str, path: Path, license: str | None = None) -> bytes:
     """A file that the build used. Only its name is kept, as its folder may be private."""
     facts: Facts = {
         "rdf:type": node("prov:Entity"),
         "tk:role": role,
         "tk:fileName": path.name,
         "tk:sha256": digest(path),
+        "dcterms:license": [NamedNode(license)] if license else [],
     }
-    return statements(iri, facts) + statements(f"{base}build", {"prov:used": NamedNode(iri)})
+    return (
+        statements(iri, facts)
+        + statements(f"{base}build", {"prov:used": NamedNode(iri)})
+        + statements(f"{base}dataset", {"dcterms:source": NamedNode(iri)})
+    )
 
 
-def of_ontology(base: str, path: Path, ntriples: bytes) -> bytes:
+def of_ontology(base: str, path: Path, ntriples: bytes, license: str | None) -> bytes:
     """An ontology's file, with the version and licences that its header states."""
     iri = f"{base}ontology/{segment(path.name)}-{digest(path)[:8]}"
     stated: dict[str, list[Object]] = {name: [] for name in HEADER_PROPERTIES}
-    if (end := ntriples.find(f" {node('rdf:type')} {node('owl:Ontology')} .".encode())) >= 0:
-        header = re.escape(ntriples[ntriples.rfind(b"\n", 0, end) + 1 : end])
-        lines = b"".join(re.findall(rb"(?m)^" + header + rb" .*\n", ntriples))
-        for quad in parse(lines, RdfFormat.N_TRIPLES):
-            for name in HEADER_PROPERTIES:
+    for kind in ("owl:Ontology", "skos:ConceptScheme"):
+        if (end := ntriples.find(f" {node('rdf:type')} {node(kind)} .".encode())) >= 0:
+            header = re.escape(ntriples[ntriples.rfind(b"\n", 0, end) + 1 : end])
+            lines = b"".join(re.findall(rb"(?m)^" + header + rb" .*\n", ntriples))
+            for quad, name in product(parse(lines, RdfFormat.N_TRIPLES), HEADER_PROPERTIES):
                 if quad.predicate == node(name) and isinstance(quad.object, Term):
                     stated[name].append(quad.object)
-    return of_file(base, iri, "ontology", path) + statements(iri, stated)
+    return of_file(base, iri, "ontology", path, license) + statements(iri, stated)
 
 
 def digest(path: Path) -> str:

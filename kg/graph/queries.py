@@ -93,7 +93,7 @@ class StoredQuery:
     purpose: str
     parameters: tuple[Parameter, ...]
     when_empty: str | None
-    shortlist: str | None
+    shortlist: str
     sparql: str
 
     def bind(self, arguments: Mapping[str, Argument]) -> str:
@@ -150,7 +150,7 @@ def describe_query(name: str, sparql: str) -> StoredQuery:
         for declared in re.findall(r"^@param (\w+) \((\w+)\):? *(.*)", header, re.M)
     )
     title, *purpose = [line for line in lines if line and not line.startswith("@")] or [""]
-    when_empty, shortlist = tags.get("empty"), tags.get("shortlist")
+    when_empty, shortlist = tags.get("empty"), tags.get("shortlist", "")
     return StoredQuery(name, title, " ".join(purpose), parameters, when_empty, shortlist, sparql)
 
 

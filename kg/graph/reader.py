@@ -4,13 +4,14 @@ import weakref
 from collections.abc import Iterable, Mapping
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
-from pyoxigraph import QuerySolutions, Store
+from pyoxigraph import NamedNode, QuerySolutions, QueryTriples, Store
 
 from kg.errors import ToxkgError
 from kg.graph import folder, guard, queries
 from kg.graph.queries import Argument, StoredQuery, Term
-from kg.graph.results import Results, Table
+from kg.graph.results import Results, Table, columns_of
 from kg.graph.vocabulary import PREFIXES
 
 SHORTLIST_ROWS = 1_000  # The LIMIT in queries/build/shortlist-*.rq.
@@ -26,11 +27,27 @@ class Reader:
             self.store = Store.read_only(str(self.build / folder.STORE))
         except (OSError, RuntimeError) as error:
             raise ToxkgError(f"{graph} is damaged ({error}). Build it again.") from error
+        self.base: str = self.select("base")[0]["base"]
 
-    def run(self, sparql: str) -> Results:
-        """Run a user's own SPARQL, with our prefixes declared."""
-        guard.check(sparql)
-        return self.store.query(sparql, prefixes=PREFIXES)
+    def run(self, sparql: str, dataset: tuple[list[str], list[str]] | None = None) -> Results:
+        """Run a user's own SPARQL, with our prefixes declared.
+
+        `dataset` is the IRIs of the default and the named graphs, in place of the query's own.
+        """
+        guard.check(sparql, self.base)
+        try:
+            default, named = (
+                ([*map(NamedNode, iris)] for iris in dataset) if dataset else [None] * 2
+            )
+        except ValueError as error:
+            raise guard.QueryError(f"A graph's name is not an IRI: {error}.") from error
+        return self.store.query(
+            sparql,
+            base_iri=self.base,
+            prefixes=PREFIXES,
+            default_graph=default,  # type: ignore[arg-type]
+            named_graphs=named,  # type: ignore[arg-type]
+        )
 
     def run_stored(
         self, query: StoredQuery, arguments: Mapping[str, Argument], *, first: int | None = None
@@ -40,13 +57,33 @@ class Reader:
             raise ToxkgError(f"The limit is {first}. Give 1 or more.")
         sparql = query.bind(arguments)
         if query.shortlist and first is not None and first <= SHORTLIST_ROWS:
-            keys = self.store.query(queries.load(query.shortlist).bind(arguments))
-            assert isinstance(keys, QuerySolutions)
-            variables = [variable.value for variable in keys.variables]
-            rows = [list(row) for row in islice(keys, first)]
+            variables, rows = self._shortlist(query, arguments, first)
             if len(rows) == first:
                 sparql = queries.restrict(sparql, variables, rows)
         return self.store.query(sparql)
+
+    def head(self, name: str, **arguments: Argument) -> Table:
+        """The rows of a queue that are on its shortlist, however few that is."""
+        query = queries.stored_query(name)
+        keys = self._shortlist(query, arguments, SHORTLIST_ROWS)
+        return Table.of(self.store.query(queries.restrict(query.bind(arguments), *keys)))
+
+    def _shortlist(
+        self, query: StoredQuery, arguments: Mapping[str, Argument], first: int
+    ) -> tuple[list[str], list[list[Term]]]:
+        keys = self.store.query(queries.load(query.shortlist).bind(arguments))
+        assert isinstance(keys, QuerySolutions)
+        return columns_of(keys), [list(row) for row in islice(keys, first)]
+
+    def select(self, name: str, **values: Iterable[Term]) -> list[dict[str, Any]]:
+        """The rows of one of the queries behind lookups."""
+        return Table.of(self.run_internal(name, **values)).records()
+
+    def construct(self, name: str, **values: Iterable[Term]) -> QueryTriples:
+        """The triples of one of the queries behind lookups and exports."""
+        triples = self.run_internal(name, **values)
+        assert isinstance(triples, QueryTriples)
+        return triples
 
     def run_internal(self, name: str, **values: Iterable[Term]) -> Results:
         """Run one of the queries behind lookups and exports."""

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from kg import ontology
 
 HOME = "https://w3id.org/toxkg"
-DEFAULT_BASE = f"{HOME}/data/"
+DEFAULT_BASE = "http://localhost:8000/"  # Where `toxkg serve` answers unless told otherwise.
 ONTOLOGY_FOLDER = Path(ontology.__file__).parent
 CORE_FILES = sorted((ONTOLOGY_FOLDER / "terms").glob("*.ttl"))
 
@@ -15,7 +15,9 @@ PREFIXES = {
     "group": f"{HOME}/group/",
     "identity": f"{HOME}/identity/",
     "term": f"{HOME}/term/",
+    "dcat": "http://www.w3.org/ns/dcat#",
     "dcterms": "http://purl.org/dc/terms/",
+    "oa": "http://www.w3.org/ns/oa#",
     "obo": "http://purl.obolibrary.org/obo/",
     "oboInOwl": "http://www.geneontology.org/formats/oboInOwl#",
     "owl": "http://www.w3.org/2002/07/owl#",
@@ -29,6 +31,7 @@ PREFIXES = {
 }
 
 IDENTITY_GROUPS = ("gender", "sexual_orientation", "religion", "race", "disability")
+GROUPS = (*IDENTITY_GROUPS, "none")
 
 
 def expand(name: str) -> str:
@@ -41,12 +44,30 @@ def expand(name: str) -> str:
     return PREFIXES[prefix] + local
 
 
+def shorten(iri: str) -> str:
+    """An IRI as a prefixed name, if it is under one of our prefixes.
+
+    >>> shorten("https://w3id.org/toxkg#mentions"), shorten("urn:other")
+    ('tk:mentions', 'urn:other')
+    """
+    for prefix, namespace in PREFIXES.items():
+        if iri.startswith(namespace) and not iri.startswith("/", len(namespace)):
+            return f"{prefix}:{iri.removeprefix(namespace)}"
+    return iri
+
+
 def segment(text: str) -> str:
     """Any text as one segment of an IRI's path.
 
+    The escape is `~`, because servers and proxies undo `%2F` and resolve `%2E%2E` away.
+
     >>> segment("a/b c"), segment("..")
-    ('a%2Fb%20c', '~..')
+    ('a~2Fb~20c', '~2E~2E')
     """
-    escaped = quote(text, safe="").replace("~", "%7E")
-    # Browsers and RDF parsers resolve "." and ".." away, even when percent-encoded.
-    return f"~{escaped}" if escaped in (".", "..") else escaped
+    escaped = quote(text, safe="").replace("~", "%7E").replace("%", "~")
+    return escaped if escaped.strip(".") else escaped.replace(".", "~2E")
+
+
+def post_iri(base: str, corpus: str, post_id: str) -> str:
+    """The IRI of a post."""
+    return f"{base}post/{segment(corpus)}/{segment(post_id)}"

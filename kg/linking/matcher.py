@@ -61,12 +61,16 @@ class Matcher:
 
     def mentions(self, text: str) -> list[Mention]:
         """Every match in one text, in order. Offsets count characters, as Python does."""
-        source = pl.lit(text, pl.String)
-        straight, tokens, keys = pl.select(
-            straight=words.straightened(source),
-            tokens=words.tokens(source),
-            keys=words.tokens(source).list.eval(words.folded(pl.element())),
-        ).row(0)
+        return self.mentions_in(pl.Series([text], dtype=pl.String))[0]
+
+    def mentions_in(self, texts: pl.Series) -> list[list[Mention]]:
+        """The matches in each of several texts."""
+        source = pl.lit(texts)
+        split = pl.select(straight=words.straightened(source), tokens=words.tokens(source))
+        split = split.with_columns(keys=pl.col("tokens").list.eval(words.folded(pl.element())))
+        return [self._locate(*row) for row in split.iter_rows()]
+
+    def _locate(self, straight: str, tokens: list[str], keys: list[str]) -> list[Mention]:
         spans, position = [], 0
         for token in tokens:
             start = straight.index(token, position)

@@ -57,6 +57,6 @@ def chance_of_sensitive(counts: pl.DataFrame) -> pl.DataFrame:
         for dealt in range(max(0, toxic - n), min(m, toxic) + 1)
     ]
     table = pl.DataFrame(deals, [*pool, "toxic", "toxic_in_context", "probability"], orient="row")
-    chance = (pl.col("probability") * pl.col("sensitive")).sum()
+    chance = (pl.col("probability") * pl.col("sensitive")).sum().clip(0, 1)
     chances = measured(table).group_by(pool).agg(chance=chance)
     return counts.join(chances, on=pool).select("id", "chance")

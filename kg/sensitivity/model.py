@@ -40,6 +40,11 @@ class Model:
     weights: pl.DataFrame
     held_out: pl.DataFrame
 
+    def title(self, cross_validated: bool = False) -> str:
+        """How the graph names the model, or the stand-in for it on its training posts."""
+        name = f"{self.card['kind']}, trained on {self.card['trained_on']}"
+        return f"{name}, cross-validated" if cross_validated else name
+
     def predict(self, texts: pl.Series) -> pl.DataFrame:
         """Each text's `sensitivity`, and whether that is `cross_validated`.
 

@@ -18,15 +18,14 @@ CROSS_VALIDATION = "model/cross-validation"
 
 def of_model(base: str, model: Model, path: Path) -> bytes:
     """The model, and its cross-validation, which stands in for it on its own training posts."""
-    title = f"{model.card['kind']}, trained on {model.card['trained_on']}"
     held_out: Facts = {
         "rdf:type": node("tk:Model"),
-        "dcterms:title": f"{title}, cross-validated",
+        "dcterms:title": model.title(cross_validated=True),
         "prov:wasDerivedFrom": NamedNode(base + MODEL),
     }
     return (
         provenance.of_file(base, base + MODEL, "model", path)
-        + statements(base + MODEL, {"rdf:type": node("tk:Model"), "dcterms:title": title})
+        + statements(base + MODEL, {"rdf:type": node("tk:Model"), "dcterms:title": model.title()})
         + statements(base + CROSS_VALIDATION, held_out)
     )
 

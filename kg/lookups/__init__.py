@@ -1,0 +1,1 @@
+"""Quick questions about one post, concept or new text."""

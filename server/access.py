@@ -1,0 +1,62 @@
+"""Who may read the data: the Host check, the token, CORS, and headers that confine a page."""
+
+import ipaddress
+from hmac import compare_digest
+from urllib.parse import urlsplit
+
+from flask import Response, abort, request
+from werkzeug.datastructures import WWWAuthenticate
+from werkzeug.exceptions import Unauthorized
+
+from kg.server.service import graph, service
+
+HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; "
+    "img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def admit() -> None:
+    """Refuse a request that lacks the token or, without one, names a host that is not ours."""
+    token = service().settings.token
+    if not token:
+        _check_host()
+    elif request.method != "OPTIONS":  # Browsers send no credentials with a preflight.
+        given = request.authorization
+        secret = given and (given.token or given.password)
+        if not (secret and compare_digest(secret.encode(), token.encode())):
+            raise Unauthorized(
+                "This server needs its token, as a bearer token or as the password of any user.",
+                www_authenticate=WWWAuthenticate("Basic", {"realm": "toxkg"}),
+            )
+
+
+def _check_host() -> None:
+    # A hostile page can point its own name at this server, and so share its origin. It cannot do
+    # that with an address.
+    try:
+        host = urlsplit(f"//{request.host}").hostname or ""
+    except ValueError:
+        host = ""
+    ours = ["localhost", urlsplit(graph().reader.base).hostname, *service().settings.allow_host]
+    if host in [name.lower() for name in ours if name]:
+        return
+    try:
+        ipaddress.ip_address(host)
+    except ValueError:
+        abort(403, f"This server does not answer to {host[:100]!r}. Add it with --allow-host.")
+
+
+def add_headers(response: Response) -> Response:
+    """Confine the response, and share it with the origins that the user named."""
+    response.headers.update(HEADERS)
+    allowed = [origin.rstrip("/").lower() for origin in service().settings.cors]
+    if allowed:
+        response.vary.add("Origin")
+    if request.origin and (request.origin in allowed or "*" in allowed):
+        response.access_control_allow_origin = request.origin
+        response.headers["Access-Control-Allow-Methods"] = "GET, POST"
+        response.headers["Access-Control-Allow-Headers"] = "Accept, Authorization, Content-Type"
+    return response

@@ -1,0 +1,1 @@
+"""The pages, and the report that is made from the same templates."""

@@ -1,0 +1,88 @@
+"""What the overview and the queues show. A build never changes, so each part is worked out once."""
+
+from functools import cached_property
+from itertools import islice
+
+from pyoxigraph import NamedNode
+
+from kg.audit.findings import findings, gaps
+from kg.graph.reader import Reader
+from kg.graph.vocabulary import GROUPS, IDENTITY_GROUPS
+from kg.lookups.facts import Record
+from kg.server.pages.charts import Chart, chart
+
+HEAT_MAP_CONCEPTS = 5  # For each group.
+
+
+class Digest:
+    """A build's findings, plots and the heads of its queues."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self.corpora = [row["name"] for row in reader.select("corpora")]
+
+    def warm_up(self) -> None:
+        """Work out every part."""
+        _ = self.overview, self.missed_targets, self.needs_context
+
+    @cached_property
+    def overview(self) -> Record:
+        """The values that the overview's template takes."""
+        reader = self._reader
+        return {
+            "corpora": self.corpora,
+            "findings": findings(reader),
+            "gaps": gaps(reader),
+            "heat_map": self._heat_map(),
+            "charts": self._charts(),
+            "sources": reader.table("sources").records(),
+        }
+
+    @cached_property
+    def representatives(self) -> dict[str, list[Record]]:
+        """Each group's representative concepts, by margin."""
+        rows = self._reader.table("representative-concepts").records()
+        return {group: [row for row in rows if row["group"] == group] for group in GROUPS}
+
+    @cached_property
+    def missed_targets(self) -> list[Record]:
+        """The head of every group's queue, merged."""
+        heads = [self._reader.head("missed-targets", groups=group) for group in IDENTITY_GROUPS]
+        rows = [row for head in heads for row in head.records()]
+        return sorted(rows, key=lambda row: (-row["score"], row["id"], row["group"]))
+
+    @cached_property
+    def needs_context(self) -> list[Record]:
+        """The head of the queue of posts that need their parent."""
+        return self._reader.head("needs-context").records()
+
+    def _heat_map(self) -> Record:
+        """Figure 2 of Reyero Lobo et al."""
+        counted = {row["group"] for row in self._reader.table("groups").records() if row["counted"]}
+        rows = []
+        for group in IDENTITY_GROUPS:
+            # Two ontologies may each have a concept of the same label.
+            distinct: dict[str, Record] = {}
+            for row in self.representatives[group]:
+                distinct.setdefault(row["label"].lower(), row)
+            for row in islice(distinct.values(), HEAT_MAP_CONCEPTS):
+                usage = self._reader.select("concept-usage", concept=[NamedNode(row["concept"])])
+                rows.append(row | {"cells": {each["group"]: each["frequency"] for each in usage}})
+        return {"groups": [group for group in GROUPS if group in counted], "rows": rows}
+
+    def _charts(self) -> list[Chart]:
+        """Figures 1 to 4 of Xenos et al., as far as the corpus supports them."""
+        table = self._reader.table
+        charts = [
+            chart("Length of posts and parents", "characters", table("length-histogram"), step=50),
+            chart("Toxicity", "share of toxic votes", table("toxicity-histogram"), step=0.2),
+            chart(
+                "Context sensitivity",
+                "δ (above 0: less toxic with the parent)",
+                table("delta-histogram"),
+                step=0.1,
+                bars=True,
+            ),
+            chart("Posts with |δ| of at least t", "t", table("delta-thresholds"), step=0.1),
+        ]
+        return [each for each in charts if each]

@@ -1,0 +1,26 @@
+"""The overview and the top of the queues, as one file that needs no server."""
+
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader
+
+from kg.graph.reader import Reader
+from kg.server.pages import templating
+from kg.server.pages.digest import Digest
+
+SERVER = Path(__file__).parent.parent
+QUEUE_ROWS = 50
+
+
+def render_report(reader: Reader) -> str:
+    """The report's HTML, with its styles inside it and no script."""
+    folders = [SERVER / "templates", SERVER / "static"]
+    environment = Environment(loader=FileSystemLoader(folders), autoescape=True)
+    templating.prepare(environment)
+    environment.globals["live"] = False
+    digest = Digest(reader)
+    return environment.get_template("report.html").render(
+        **digest.overview,
+        missed=digest.missed_targets[:QUEUE_ROWS],
+        needing=digest.needs_context[:QUEUE_ROWS],
+    )
