@@ -7,14 +7,16 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, cast
 
-from pyoxigraph import Literal, Triple
+from pyoxigraph import Triple
 
 from kg.errors import ToxkgError, listing
 from kg.files import replacing
 from kg.graph import folder
+from kg.graph.provenance import node
 from kg.graph.reader import Reader
 from kg.graph.results import rows_of
 from kg.graph.syntaxes import SYNTAXES, write_triples
+from kg.graph.vocabulary import HOME, PREFIXES
 
 STANDARD_OUTPUT = Path("-")
 OTHER_SUFFIXES = {"xml": "rdf", "owl": "rdf", "json": "jsonld"}
@@ -36,13 +38,7 @@ def export(
     syntax = _choose_syntax(path, format)
 
     def parts() -> Iterator[Iterable[Triple]]:
-        yield reader.construct(
-            "export",
-            base=[Literal(reader.base)],
-            ontologies=[Literal(ontologies)],
-            text=[Literal(text)],
-            annotators=[Literal(annotators)],
-        )
+        yield _stored(reader, text=text, annotators=annotators, ontologies=ontologies)
         if inferred:
             yield reader.construct("export-inferred")
         if spans:
@@ -66,6 +62,30 @@ def _choose_syntax(path: Path, name: str | None) -> str:
             f"End the name with, or set the format to, one of: {listing(SYNTAXES)}."
         )
     return chosen
+
+
+def _stored(reader: Reader, *, text: bool, annotators: bool, ontologies: bool) -> Iterator[Triple]:
+    """The store's triples, less what is left out. A CONSTRUCT takes twice as long."""
+    hidden = {node("sioc:content")} if not text else set()
+    hidden |= {node("prov:wasAttributedTo")} if not annotators else set()
+    ours, people = (reader.base, HOME), f"{reader.base}annotator/"
+    for quad in reader.store:
+        triple = quad.triple
+        subject = triple.subject.value
+        if not (ontologies or subject.startswith(ours) or _is_our_finding(triple)):
+            continue
+        if hidden and (
+            triple.predicate in hidden or (not annotators and subject.startswith(people))
+        ):
+            continue
+        yield triple
+
+
+def _is_our_finding(triple: Triple) -> bool:
+    """Other people's concepts keep our measurements, but not copies of their names or hierarchy."""
+    if triple.predicate.value.startswith(PREFIXES["tk"]):
+        return triple.predicate not in (node("tk:label"), node("tk:implies"))
+    return triple.object in (node("tk:Category"), node("tk:CommonConcept"))
 
 
 def _spans(reader: Reader, *, quotes: bool) -> Iterator[Triple]:

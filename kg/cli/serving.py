@@ -1,5 +1,6 @@
 """`toxkg serve`."""
 
+import gc
 import ipaddress
 import logging
 import socket
@@ -85,6 +86,7 @@ def serve(graph: Path, host: str, port: int, public: bool, **choices: Any) -> No
             channel_request_lookahead=1,  # Which lets a query stop when its client has left.
             max_request_body_size=MOST_BODY_BYTES,
         )
+        gc.freeze()  # Or each full collection would pause a request to walk the concept index.
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         url = f"http://{f'[{address}]' if ':' in address else address}:{port}"
         say(f"Serving {graph} at {url}/ (SPARQL at {url}/sparql). Ctrl-C stops it.")

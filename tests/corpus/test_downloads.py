@@ -11,7 +11,9 @@ from support.mocks import web_server
 @pytest.fixture
 def publish(monkeypatch):
     def publish(url):
-        monkeypatch.setitem(downloads.CORPORA, "ccc", downloads.Download(f"{url}/c", "ccc.csv"))
+        monkeypatch.setitem(
+            downloads.CORPORA, "ccc", downloads.Download(f"{url}/c", "ccc.csv", "urn:cc0")
+        )
         monkeypatch.setitem(
             downloads.ONTOLOGIES, "gsso", downloads.Download(f"{url}/g", "gsso.owl")
         )
@@ -26,6 +28,7 @@ def test_a_named_corpus_is_downloaded_once(publish, tmp_path):
             graph = kg.build_graph("ccc", tmp_path / "graph")
     assert requests == ["/c"]
     assert graph.post(1)["corpus"] == "ccc"
+    assert graph.query("sources").filter(role="corpus")["licenses"].item() == "urn:cc0"
 
 
 def test_a_named_ontology_is_downloaded(publish, build):

@@ -63,3 +63,16 @@ def test_the_figures_of_xenos_et_al(data, gsso, tmp_path):
     assert 550 < summary["sensitive_by_chance"] < 650
     # The shipped model was trained on these very posts.
     assert all(name.endswith("cross-validated") for name in graph.query("needs-context")["model"])
+
+
+def test_the_figures_by_hand(build):
+    graph = build(
+        "text,parent,tox_codes_oc,tox_codes_ic\n"
+        f"{'a' * 49},{'p' * 50},[1 1 1 1],[0 0 0 0 0]\n"
+        f"{'b' * 1200},p,[0 0 0 0],[1 0 0 0 0]\n"
+        "c,p,[0 0 0 0],[0 0 0 0 0]\n"
+    )
+    assert graph.query("length-histogram").rows() == [(0, 2, 2), (50, 0, 1), (1000, 1, 0)]
+    assert graph.query("toxicity-histogram").rows() == [(0, 2, 2), (0.2, 0, 1), (1, 1, 0)]
+    assert graph.query("delta-histogram").rows() == [(-0.2, 1), (0, 1), (1, 1)]
+    assert graph.query("delta-thresholds")["posts"].to_list() == [3, 2, 2, 1, 1, 1, 1, 1, 1, 1, 1]
