@@ -140,6 +140,7 @@ def build_graph(
     path: Source,
     *,
     ontologies: Source | Sequence[Source] = (),
+    terms: Source | None = None,
     method: Method = "default",
     seed: int = 0,
     model: Source | None = None,
@@ -164,6 +165,7 @@ def build_graph(
     recipe = Recipe(
         corpora=_several(corpora),
         ontologies=_several(ontologies),
+        terms=Path(terms) if terms else None,
         method=method,
         seed=seed,
         model=Path(model or SHIPPED),

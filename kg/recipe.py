@@ -26,6 +26,7 @@ class Recipe:
 
     corpora: Sequence[str | Path]
     ontologies: Sequence[str | Path] = ()
+    terms: Path | None = None
     method: Method = "default"
     seed: int = 0
     model: Path = SHIPPED

@@ -40,6 +40,9 @@ DEMO_TABLES = {
     help="An OWL or SKOS file, 'gsso' to download GSSO, or 'core'. May be repeated.",
 )
 @click.option(
+    "--terms", type=options.PATH, metavar="FILE", help="Your own terms, exclusions and groups."
+)
+@click.option(
     "--method",
     type=click.Choice(["default", "paper"]),
     default="default",
