@@ -9,19 +9,21 @@ import polars as pl
 from kg.graph.vocabulary import ONTOLOGY_FOLDER, PREFIXES
 from kg.linking.words import keys
 
+# How surely a name of each kind means its concept: a judgement, not a fitted value.
 # When a concept has the same name twice, the earlier kind is the one reported.
-KINDS = [
-    "label",
-    "alternate name",
-    "exact synonym",
-    "synonym",
-    "hidden label",
-    "narrow synonym",
-    "replaces",
-    "broad synonym",
-    "related synonym",
-    "short name",
-]
+WEIGHTS = {
+    "label": 1.0,
+    "alternate name": 1.0,
+    "exact synonym": 1.0,
+    "synonym": 0.9,
+    "hidden label": 1.0,
+    "narrow synonym": 0.8,
+    "replaces": 0.8,
+    "broad synonym": 0.6,
+    "related synonym": 0.4,
+    "short name": 0.4,
+}
+KINDS = list(WEIGHTS)
 # GSSO's authors advise against relying on these two.
 WEAK_KINDS = ["related synonym", "short name"]
 SHORTEST_NAME = 3
@@ -31,7 +33,7 @@ def every_name(names: pl.DataFrame) -> pl.DataFrame:
     """The paper's lexicon: each name's key, concept, spelling and kind."""
     return (
         names.cast(pl.String)
-        .with_columns(key=keys(pl.col("name")))
+        .with_columns(key=keys(pl.col("name")), weight=1.0)
         .filter(pl.col("key").str.contains(r"[\p{L}\p{N}]"))
         .sort("key", "concept", pl.col("kind").cast(pl.Enum(KINDS)), "name")
         .unique(["key", "concept"], keep="first", maintain_order=True)
@@ -55,6 +57,7 @@ def unambiguous_names(names: pl.DataFrame) -> pl.DataFrame:
     )
     is_ours = pl.col("concept").str.starts_with(PREFIXES["term"])
     lexicon = every_name(pl.concat([names, joined])).filter(is_ours | ~is_ambiguous)
+    lexicon = lexicon.with_columns(weight=pl.col("kind").replace_strict(WEIGHTS))
     masks = _phrases("not-identities.txt").to_frame().join(lexicon, on="key", how="anti")
     return pl.concat([lexicon, masks], how="diagonal")
 

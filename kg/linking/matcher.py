@@ -23,6 +23,7 @@ class Mention:
     concept: str
     name: str
     kind: str
+    weight: float = 1.0
 
 
 class Matcher:
@@ -34,7 +35,9 @@ class Matcher:
     def __init__(self, lexicon: pl.DataFrame, *, overlapping: bool) -> None:
         self._lexicon = lexicon
         self._overlapping = overlapping
-        self._entries = lexicon.group_by("key", maintain_order=True).agg("concept", "name", "kind")
+        self._entries = lexicon.group_by("key", maintain_order=True).agg(
+            "concept", "name", "kind", "weight"
+        )
         # The spaces make every match start and end at a word's edge.
         self._automaton = AhoCorasick([f" {key} " for key in self._entries["key"]])
 
@@ -47,17 +50,21 @@ class Matcher:
         """Read what `save` wrote."""
         data = path.read_bytes()
         overlapping = pl.read_parquet_metadata(data)["overlapping"] == "True"
-        return cls(pl.read_parquet(data), overlapping=overlapping)
+        lexicon = pl.read_parquet(data)
+        if "weight" not in lexicon.columns:  # A graph built before names had weights.
+            lexicon = lexicon.with_columns(weight=1.0)
+        return cls(lexicon, overlapping=overlapping)
 
     def link(self, texts: pl.Series) -> pl.DataFrame:
-        """Each distinct pair of a text's `row` and a `concept` that it names."""
+        """Each distinct pair of a text's `row` and a `concept` that it names, at its best `weight`."""
         keys = pl.select(words.keys(pl.lit(texts))).to_series()
         # One search over all the texts. No name holds a line break, so none spans two texts.
         found = self._search(keys.str.join(" \n ").item())
         ends = (keys.str.len_chars().cast(pl.Int64) + 3).cum_sum().to_numpy()
         rows = np.searchsorted(ends, found[:, 1], side="right")
-        links = pl.DataFrame({"row": rows, "concept": self._entries["concept"].gather(found[:, 0])})
-        return links.explode("concept").drop_nulls().unique(maintain_order=True)
+        links = self._entries.select("concept", "weight")[found[:, 0]].with_columns(row=rows)
+        links = links.explode("concept", "weight").drop_nulls()
+        return links.group_by("row", "concept", maintain_order=True).agg(pl.col("weight").max())
 
     def mentions(self, text: str) -> list[Mention]:
         """Every match in one text, in order. Offsets count characters, as Python does."""
@@ -81,9 +88,9 @@ class Matcher:
         mentions = []
         for entry, start, end in self._search(" ".join(keys)).tolist():
             first, last = bisect_right(key_ends, start), bisect_right(key_ends, end - 2)
-            for concept, name, kind in zip(*self._entries.row(entry)[1:], strict=True):
+            for concept, *rest in zip(*self._entries.row(entry)[1:], strict=True):
                 if concept is not None:
-                    mentions.append(Mention(spans[first][0], spans[last][1], concept, name, kind))
+                    mentions.append(Mention(spans[first][0], spans[last][1], concept, *rest))
         return mentions
 
     def _search(self, keys: str) -> NDArray[np.int64]:
