@@ -1,7 +1,9 @@
 """Finding a lexicon's names in text."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, chain
 from pathlib import Path
 from typing import Self
@@ -11,12 +13,17 @@ import polars as pl
 from ahocorasick_rs import AhoCorasick
 from numpy.typing import NDArray
 
-from kg.linking import words
+from kg.linking import disguises, words
+from kg.linking.disguises import Disguises, Reading
+from kg.linking.lexicon import DECOY
 
 
 @dataclass(frozen=True)
 class Mention:
-    """A name of a concept in a text. `text[start:end]` is the words that matched."""
+    """A name of a concept in a text. `text[start:end]` is the words that matched.
+
+    `weight` is how surely they mean the concept, from 0 to 1.
+    """
 
     start: int
     end: int
@@ -29,14 +36,18 @@ class Mention:
 class Matcher:
     """Finds names as whole words, whatever their case, apostrophes, hyphens or `#`.
 
-    With `overlapping` off, a name inside a longer match does not count.
+    With `overlapping` off, a name inside a longer match does not count. Names that the lexicon
+    marks as slurs are also found in disguise.
     """
 
     def __init__(self, lexicon: pl.DataFrame, *, overlapping: bool) -> None:
         self._lexicon = lexicon
         self._overlapping = overlapping
-        self._entries = lexicon.group_by("key", maintain_order=True).agg(
-            "concept", "name", "kind", "weight"
+        self._disguises = _disguises_of(lexicon)
+        self._entries = (
+            lexicon.filter(pl.col("kind").ne_missing(DECOY))
+            .group_by("key", maintain_order=True)
+            .agg("concept", "name", "kind", "weight")
         )
         # The spaces make every match start and end at a word's edge.
         self._automaton = AhoCorasick([f" {key} " for key in self._entries["key"]])
@@ -56,7 +67,7 @@ class Matcher:
         return cls(lexicon, overlapping=overlapping)
 
     def link(self, texts: pl.Series) -> pl.DataFrame:
-        """Each distinct pair of a text's `row` and a `concept` that it names, at its best `weight`."""
+        """Each distinct pair of a text's `row` and a `concept` it names, at its best `weight`."""
         keys = pl.select(words.keys(pl.lit(texts))).to_series()
         # One search over all the texts. No name holds a line break, so none spans two texts.
         found = self._search(keys.str.join(" \n ").item())
@@ -64,6 +75,18 @@ class Matcher:
         rows = np.searchsorted(ends, found[:, 1], side="right")
         links = self._entries.select("concept", "weight")[found[:, 0]].with_columns(row=rows)
         links = links.explode("concept", "weight").drop_nulls()
+
+        # The few texts with a disguise need offsets, so they go the way of a single text.
+        if disguised := self._disguised(texts):
+            located = self._mentions(texts.gather(list(disguised)), disguised.values())
+            again = [
+                (mention.concept, mention.weight, row)
+                for row, mentions in zip(disguised, located, strict=True)
+                for mention in mentions
+            ]
+            plain = links.filter(~pl.col("row").is_in(list(disguised)))
+            links = pl.concat([plain, pl.DataFrame(again, links.schema, orient="row")])
+            links = links.sort("row", maintain_order=True)
         return links.group_by("row", "concept", maintain_order=True).agg(pl.col("weight").max())
 
     def mentions(self, text: str) -> list[Mention]:
@@ -72,25 +95,47 @@ class Matcher:
 
     def mentions_in(self, texts: pl.Series) -> list[list[Mention]]:
         """The matches in each of several texts."""
+        disguised = self._disguised(texts)
+        return self._mentions(texts, (disguised.get(row, []) for row in range(len(texts))))
+
+    @cached_property
+    def _keys(self) -> frozenset[str]:
+        return frozenset(self._entries["key"])
+
+    def _disguised(self, texts: pl.Series) -> dict[int, list[Reading]]:
+        return self._disguises.find(texts) if self._disguises else {}
+
+    def _mentions(self, texts: pl.Series, readings: Iterable[list[Reading]]) -> list[list[Mention]]:
         source = pl.lit(texts)
         split = pl.select(straight=words.straightened(source), tokens=words.tokens(source))
         split = split.with_columns(keys=pl.col("tokens").list.eval(words.folded(pl.element())))
-        return [self._locate(*row) for row in split.iter_rows()]
+        return [
+            self._locate(*row, readings=each)
+            for row, each in zip(split.iter_rows(), readings, strict=True)
+        ]
 
-    def _locate(self, straight: str, tokens: list[str], keys: list[str]) -> list[Mention]:
-        spans, position = [], 0
-        for token in tokens:
-            start = straight.index(token, position)
-            position = start + len(token)
-            spans.append((start, position))
+    def _locate(
+        self, straight: str, tokens: list[str], keys: list[str], *, readings: list[Reading]
+    ) -> list[Mention]:
+        starts, ends = words.offsets(straight, tokens)
+        disguised = [False] * len(tokens)
+        for start, end, key in reversed(readings):
+            span = slice(bisect_left(starts, start), bisect_right(ends, end))
+            is_whole = starts[span][:1] == [start] and ends[span][-1:] == [end]
+            # A spelling that the lexicon lists, as a name or a mask, is no disguise.
+            if is_whole and " ".join(keys[span]) not in self._keys:
+                starts[span], ends[span], keys[span] = [start], [end], [key]
+                disguised[span] = [True]
         key_ends = list(accumulate(len(key) + 1 for key in keys))
 
         mentions = []
         for entry, start, end in self._search(" ".join(keys)).tolist():
             first, last = bisect_right(key_ends, start), bisect_right(key_ends, end - 2)
-            for concept, *rest in zip(*self._entries.row(entry)[1:], strict=True):
+            factor = disguises.WEIGHT if any(disguised[first : last + 1]) else 1.0
+            for concept, name, kind, weight in zip(*self._entries.row(entry)[1:], strict=True):
                 if concept is not None:
-                    mentions.append(Mention(spans[first][0], spans[last][1], concept, *rest))
+                    weight = round(weight * factor, 3)
+                    mentions.append(Mention(starts[first], ends[last], concept, name, kind, weight))
         return mentions
 
     def _search(self, keys: str) -> NDArray[np.int64]:
@@ -103,3 +148,11 @@ class Matcher:
         furthest_before = np.maximum.accumulate(np.concatenate([[0], found[:, 2]]))[:-1]
         outermost: NDArray[np.int64] = found[found[:, 2] > furthest_before]
         return outermost
+
+
+def _disguises_of(lexicon: pl.DataFrame) -> Disguises | None:
+    if "slur" not in lexicon.columns:
+        return None
+    slurs = lexicon.filter("slur").group_by("key").agg("concept")
+    decoys = lexicon.filter(kind=DECOY)["key"]
+    return Disguises({key: set(concepts) for key, concepts in slurs.iter_rows()}, decoys)

@@ -20,6 +20,15 @@ def tokens(texts: pl.Expr) -> pl.Expr:
     return straightened(texts).str.extract_all(TOKEN)
 
 
+def offsets(text: str, pieces: list[str]) -> tuple[list[int], list[int]]:
+    """Where each piece that was extracted from a text starts, and where each ends."""
+    starts, ends, position = [], [], 0
+    for piece in pieces:
+        starts.append(text.index(piece, position))
+        ends.append(position := starts[-1] + len(piece))
+    return starts, ends
+
+
 def folded(texts: pl.Expr) -> pl.Expr:
     """Texts without their case, and with one spelling for each letter."""
     return (
