@@ -1,4 +1,4 @@
-"""OWL and SKOS files as valid triples. Imports are never followed."""
+"""OWL, SKOS and OBO files as valid triples. Imports are never followed."""
 
 import re
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, Triple, parse, seria
 
 from kg.errors import ToxkgError
 from kg.graph.vocabulary import segment
+from kg.linking import obo
 
 MAX_ENTITY_BYTES = 2_000
 # An XML declaration, comment or element, as opposed to the <IRI> that may open a Turtle file.
@@ -16,11 +17,13 @@ XML_START = re.compile(rb"(\xef\xbb\xbf)?\s*<(\?xml|!|[\w:.-]+\s)")
 
 
 def read_ontology(path: Path) -> bytes:
-    """An RDF/XML or Turtle file as N-Triples, with bad IRIs and language tags repaired."""
+    """An RDF/XML, Turtle or OBO file as N-Triples, with bad IRIs and language tags repaired."""
     data = path.read_bytes()
     syntax = RdfFormat.RDF_XML if XML_START.match(data) else RdfFormat.TURTLE
     if syntax == RdfFormat.RDF_XML:
         _check_xml(path, data)
+    elif obo.is_obo(path, data):
+        data, syntax = obo.as_ntriples(path, data), RdfFormat.N_TRIPLES
     data = data.removeprefix(b"\xef\xbb\xbf")
     # Not the file's own address, which would put a local path into the graph.
     base = f"file:///{segment(path.name)}"
@@ -37,7 +40,7 @@ def read_ontology(path: Path) -> bytes:
     except SyntaxError as error:
         raise ToxkgError(
             f"{path} is not valid {syntax.name}: {' '.join(error.msg.split())[:300]}. "
-            "Give an OWL or SKOS ontology as RDF/XML or Turtle, in UTF-8."
+            "Give an ontology as RDF/XML, Turtle or OBO, in UTF-8."
         ) from error
     if not ntriples:
         raise ToxkgError(f"{path} is empty of triples. Fetch or save it again.")

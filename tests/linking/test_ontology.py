@@ -71,7 +71,7 @@ BOMB = "".join(f'<!ENTITY e{n} "{f"&e{n - 1};" * 10 if n else "ha"}">' for n in 
     ("content", "message"),
     [
         ("", "is empty"),
-        ("format-version: 1.2\n", "not valid Turtle.*line 1"),
+        ("name,definition\n", "not valid Turtle.*line 1"),
         (XML.format(doctype="", body="<owl:Class/>")[:-5], "ends before"),
         (XML.format(doctype=f"<!DOCTYPE rdf:RDF [{BOMB}]>", body=""), "expands past the limit"),
     ],
@@ -105,3 +105,12 @@ def test_the_quirks_of_gsso(paper, data):
 def test_homosaurus(paper, data):
     graph = paper("Homomonuments", data / "homosaurus" / "homosaurus-3.3.ttl")
     assert links(graph)["LGBTQ+ monuments"] == "asserted"
+
+
+def test_homosaurus_matches_singulars_in_the_default_method(build, data):
+    graph = build("text\nHello\n", ontologies=data / "homosaurus" / "homosaurus-3.3.ttl")
+    found = graph.mentions("John is single, a lesbian and a drag king")
+    assert [(m.start, m.end, m.name) for m in found if "homosaurus" in m.concept] == [
+        (18, 25, "Lesbians"),
+        (32, 41, "Drag kings"),
+    ]
