@@ -40,15 +40,16 @@ class Reading(NamedTuple):
 class Disguises:
     """Reads repeated letters, and digits, symbols, accents or asterisks in place of letters.
 
-    `slurs` has the concepts of each slur's key. `decoys` are the other words that people star out.
+    `slurs` has the concepts of each slur's key. `often_starred` words, slurs or not, are the
+    likeliest readings of asterisks.
 
     >>> Disguises({"bitch": {"urn:slur"}}, []).read("B!tch!!")
     Reading(start=0, end=5, key='bitch')
     """
 
-    def __init__(self, slurs: Mapping[str, set[str]], decoys: Iterable[str]) -> None:
+    def __init__(self, slurs: Mapping[str, set[str]], often_starred: Iterable[str]) -> None:
         self._concepts = slurs
-        self._decoys = sorted(set(decoys) - slurs.keys())
+        self._often_starred = sorted(often_starred)
         self._by_letters: dict[str, list[str]] = defaultdict(list)
         self._by_initial: dict[str, list[str]] = defaultdict(list)
         # Longest first, so that a stretched word is read as the slur that explains most of it.
@@ -102,9 +103,10 @@ class Disguises:
 
     def _starred(self, word: str) -> str | None:
         fitting = [key for key in self._by_initial.get(word[0], []) if _fits(word, key)]
-        if not fitting or any(_fits(word, decoy) for decoy in self._decoys):
+        if not fitting:
             return None
-        agreed = set.intersection(*(self._concepts[key] for key in fitting))
+        fitting = [each for each in self._often_starred if _fits(word, each)] or fitting
+        agreed = set.intersection(*(self._concepts.get(key, set()) for key in fitting))
         return fitting[0] if agreed else None
 
     def _stretched(self, word: str) -> str | None:

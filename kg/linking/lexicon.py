@@ -31,8 +31,8 @@ WEAK_KINDS = ["related synonym", "short name"]
 SHORTEST_NAME = 3
 GENERATED_WEIGHT = 0.9
 # The kind of a row that names nothing and is never searched for: see `Disguises`.
-DECOY = "decoy"
-SWEAR_WORDS = Path(__file__).with_name("swear-words.txt")
+OFTEN_STARRED = "often starred"
+STARRED_WORDS = Path(__file__).with_name("starred-words.txt")
 KEY = pl.col("key")
 
 
@@ -55,7 +55,8 @@ def unambiguous_names(
     `excluded` names are left out with their plurals and spellings. Concepts whose IRIs start with
     one of `trusted`, and the core's, keep even ambiguous names.
 
-    Rows without a concept are everyday phrases, which mask the names inside them, or decoys.
+    Rows without a concept are everyday phrases, which mask the names inside them, or words that
+    people often star out.
     `slur` marks the keys that are also looked for in disguise.
     """
     concept, name, kind = pl.col("concept"), pl.col("name"), pl.col("kind")
@@ -86,13 +87,13 @@ def unambiguous_names(
         [_listed(ONTOLOGY_FOLDER / "not-identities.txt"), unwanted.filter(~_among(listed))]
     ).filter(~_among(own))
     generated = _generated(own).filter(~is_ordinary, ~is_excluded, ~_among(masks))
-    decoys = _listed(SWEAR_WORDS).with_columns(kind=pl.lit(DECOY))
+    starred = _listed(STARRED_WORDS).with_columns(kind=pl.lit(OFTEN_STARRED))
     lexicon = (
         pl.concat([own, generated])
         .unique(["key", "concept"], keep="first", maintain_order=True)
         .drop("core", "trusted")
     )
-    return pl.concat([lexicon, masks, decoys], how="diagonal")
+    return pl.concat([lexicon, masks, starred], how="diagonal")
 
 
 def _generated(own: pl.DataFrame) -> pl.DataFrame:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from kg.linking import disguises, words
 from kg.linking.disguises import Disguises, Reading
-from kg.linking.lexicon import DECOY
+from kg.linking.lexicon import OFTEN_STARRED
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Matcher:
         self._overlapping = overlapping
         self._disguises = _disguises_of(lexicon)
         self._entries = (
-            lexicon.filter(pl.col("kind").ne_missing(DECOY))
+            lexicon.filter(pl.col("kind").ne_missing(OFTEN_STARRED))
             .group_by("key", maintain_order=True)
             .agg("concept", "name", "kind", "weight")
         )
@@ -154,5 +154,5 @@ def _disguises_of(lexicon: pl.DataFrame) -> Disguises | None:
     if "slur" not in lexicon.columns:
         return None
     slurs = lexicon.filter("slur").group_by("key").agg("concept")
-    decoys = lexicon.filter(kind=DECOY)["key"]
-    return Disguises({key: set(concepts) for key, concepts in slurs.iter_rows()}, decoys)
+    starred = lexicon.filter(kind=OFTEN_STARRED)["key"]
+    return Disguises({key: set(concepts) for key, concepts in slurs.iter_rows()}, starred)

@@ -7,7 +7,18 @@ from kg.linking.lexicon import every_name, unambiguous_names
 from kg.linking.matcher import Matcher
 
 CORE, OTHER, MINE = "https://w3id.org/toxkg/term/", "urn:other:", "urn:mine:"
-SLURS = ["faggot", "fag", "nigger", "bitch", "spic", "gook", "wop", "whitey", "sand nigger"]
+SLURS = [
+    "faggot",
+    "fag",
+    "nigger",
+    "bitch",
+    "spic",
+    "gook",
+    "wop",
+    "whitey",
+    "sand nigger",
+    "nutter",
+]
 THEIRS = [
     *["trans woman", "Lesbians", "person of color", "fiancée", "transgender", "non-binary"],
     *["glass", "glasses", "Johns", "outs", "white house", "PTSD", "MSM", "AIDS", "ladyboy"],
@@ -52,6 +63,8 @@ def found(text, subject=DEFAULT):
         ("faggott", 0, 7, "faggot"),
         ("you b!tch!!", 4, 9, "bitch"),
         ("b!tch’s", 0, 5, "bitch"),
+        ("n****r", 0, 6, "nigger"),
+        ("n*tter", 0, 6, "nutter"),
         ("a b****", 2, 7, "bitch"),
         ("**f@g**", 2, 5, "fag"),
         ("#$pic", 1, 5, "spic"),
