@@ -1,7 +1,6 @@
 """Streaming a graph out as RDF."""
 
 import gzip
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import IO, cast
 from pyoxigraph import Triple
 
 from kg.errors import ToxkgError, listing
-from kg.files import replacing
+from kg.files import STANDARD_OUTPUT, replacing
 from kg.graph import folder
 from kg.graph.provenance import node
 from kg.graph.reader import Reader
@@ -18,7 +17,6 @@ from kg.graph.results import rows_of
 from kg.graph.syntaxes import SYNTAXES, write_triples
 from kg.graph.vocabulary import HOME, PREFIXES
 
-STANDARD_OUTPUT = Path("-")
 OTHER_SUFFIXES = {"xml": "rdf", "owl": "rdf", "json": "jsonld"}
 GZIP_LEVEL = 3  # Nearly as small as the default on RDF, and several times as fast.
 
@@ -45,9 +43,7 @@ def export(
             yield _spans(reader, quotes=text)
 
     with ExitStack() as files:
-        file = (
-            sys.stdout.buffer if path == STANDARD_OUTPUT else files.enter_context(replacing(path))
-        )
+        file = files.enter_context(replacing(path))
         if path.suffix.lower() == ".gz":
             file = cast(IO[bytes], files.enter_context(gzip.GzipFile("", "wb", GZIP_LEVEL, file)))
         write_triples(parts(), file, syntax)

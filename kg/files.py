@@ -1,6 +1,7 @@
 """Writing a file whole or not at all."""
 
 import secrets
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,10 +10,15 @@ from typing import IO
 from kg.errors import ToxkgError
 from kg.graph.folder import POINTER
 
+STANDARD_OUTPUT = Path("-")
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """Yield a new file that takes the place of `path` only if the block succeeds."""
+    if path == STANDARD_OUTPUT:
+        yield sys.stdout.buffer
+        return
     if path.name == POINTER:
         raise ToxkgError(f"{path} is what makes a folder a graph. Choose another name.")
     if path.exists() and not path.is_file():  # A pipe or device cannot be replaced.

@@ -7,7 +7,6 @@ from flask import Blueprint, Response, abort, request, url_for
 
 from kg.errors import NotFoundError, listing
 from kg.graph.queries import stored_queries, stored_query
-from kg.graph.vocabulary import GROUPS
 from kg.lookups.facts import Record
 from kg.server import openapi
 from kg.server.negotiation import send_result
@@ -58,10 +57,11 @@ def search() -> Record:
 @blueprint.get("/groups/<name>/concepts")
 def representatives(name: str) -> Record:
     """A group's representative concepts."""
-    if name not in GROUPS:
-        raise NotFoundError(f"{name[:80]!r} is not a group. Choose from: {listing(GROUPS)}.")
+    groups = edition().digest.representatives
+    if name not in groups:
+        raise NotFoundError(f"{name[:80]!r} is not a group. Choose from: {listing(groups)}.")
     page = requested_page()
-    return paged(page, edition().digest.representatives[name][page.start : page.stop + 1])
+    return paged(page, groups[name][page.start : page.stop + 1])
 
 
 @blueprint.get("/queries")
@@ -86,14 +86,16 @@ def query(name: str) -> Record:
     """One page of a stored query."""
     page = requested_page()
     job = Job(stored=name, arguments=_arguments(name, ("offset", "limit")), page=page)
-    return paged(page, service().stored.page(job).records())
+    rows = service().stored.page(job).records()
+    note = None if rows or page.start else stored_query(name).when_empty
+    return paged(page, rows) | {"note": note}
 
 
 @blueprint.get(f"/queries/<name>.<any({','.join(openapi.DOWNLOADS)}):format>")
 def download(name: str, format: str) -> Response:
     """Every row of a stored query."""
     job = Job(stored=name, arguments=_arguments(name, ()), table_format=format)
-    response = send_result(service().stored.run(job, download=True)[1], openapi.DOWNLOADS[format])
+    response = send_result(service().downloads.run(job, download=True)[1], openapi.DOWNLOADS[format])
     response.headers.set("Content-Disposition", "attachment", filename=f"{name}.{format}")
     return response
 
@@ -109,8 +111,8 @@ def annotate() -> Record:
         body = None
     is_batch = isinstance(body, dict) and "posts" in body
     posts = body["posts"] if is_batch else [body]  # type: ignore[index]
-    if not isinstance(posts, list):
-        abort(400, "Give posts as a list.")
+    if not isinstance(posts, list) or (is_batch and len(body) > 1):  # type: ignore[arg-type]
+        abort(400, "Give posts as a list, with nothing beside it.")
     if len(posts) > openapi.MAX_BATCH:
         abort(413, f"A batch may have {openapi.MAX_BATCH:,} posts. Split it up.")
     for number, each in enumerate(posts):
@@ -137,7 +139,7 @@ def _required(name: str) -> str:
 
 def _arguments(name: str, reserved: tuple[str, ...]) -> dict[str, str]:
     arguments = {key: ",".join(given) for key, given in request.args.lists() if key not in reserved}
-    stored_query(name).bind(arguments)  # A mistake need not wait for a worker.
+    stored_query(name).bind(arguments, graph().reader.groups)  # A mistake need not wait for a worker.
     return arguments
 
 
@@ -147,7 +149,7 @@ def _check_post(post: Any, place: str) -> None:
         and post.keys() <= {"id", "text", "parent"}
         and isinstance(post.get("text"), str)
         and isinstance(post.get("parent"), str | None)
-        and isinstance(post.get("id"), str | int | None)
+        and type(post.get("id")) in (str, int, type(None))
     )
     if not is_valid:
         abort(400, f'{place} must be JSON like {{"text": "..."}}, with an optional parent and id.')

@@ -8,7 +8,7 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from flask import Flask, Response, jsonify, make_response, render_template, request
 from werkzeug.exceptions import BadRequest, Conflict, HTTPException, NotAcceptable, NotFound
-from werkzeug.routing import BaseConverter
+from werkzeug.routing import BaseConverter, Map
 
 from kg.errors import NotFoundError, ToxkgError
 from kg.graph.syntaxes import NotXmlError
@@ -34,13 +34,20 @@ class _Anything(BaseConverter):
         return quote(value)
 
 
+class _Resource(_Anything):
+    """Any path outside the API, whose own mistakes must keep their own statuses."""
+
+    regex = r"(?!api/)[\s\S]+"
+    part_isolating = False
+
+
 def assemble(graph: Path, settings: Settings) -> Flask:
     """The application, with its routes, guards and error format."""
     app = Flask(__name__)
     app.config.update(MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES, MAX_FORM_MEMORY_SIZE=MAX_REQUEST_BYTES)
     app.json.sort_keys = False  # type: ignore[attr-defined]
     app.url_map.merge_slashes = False
-    app.url_map.converters["anything"] = _Anything
+    app.url_map.converters.update(anything=_Anything, resource=_Resource)
     templating.prepare(app.jinja_env)
     for part in (sparql, api, views, linked_data):
         app.register_blueprint(part.blueprint)
@@ -52,19 +59,27 @@ def assemble(graph: Path, settings: Settings) -> Flask:
 
     service = app.extensions["toxkg"] = Service(graph, settings)
     service.latest().warm_up()
-    app.wsgi_app = _at_latest_build(cast(WSGIApplication, app.wsgi_app), service)  # type: ignore[method-assign,assignment]
+    app.wsgi_app = _at_latest_build(cast(WSGIApplication, app.wsgi_app), service, app.url_map)  # type: ignore[method-assign,assignment]
     return app
 
 
-def _at_latest_build(app: WSGIApplication, service: Service) -> WSGIApplication:
+def _at_latest_build(app: WSGIApplication, service: Service, routes: Map) -> WSGIApplication:
     """Fix each request's build, and serve under the path of its base IRI as well as at the root."""
+
+    def is_route(path: str) -> bool:
+        try:
+            return routes.bind("").match(path)[0] != "linked_data.resource"
+        except HTTPException as error:
+            return error.code != 404
 
     def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         edition = environ["toxkg.edition"] = service.latest()
         # WSGI spells a path as its bytes, read as Latin-1.
         prefix = unquote_to_bytes(urlsplit(edition.graph.reader.base).path).decode("latin-1")
         path = environ.get("PATH_INFO", "")
-        if prefix != "/" and path.startswith(prefix) and not environ.get("SCRIPT_NAME"):
+        # Under a base such as /api/, a path that is already a route of ours is left as it is.
+        is_prefixed = prefix != "/" and path.startswith(prefix) and not is_route(path)
+        if is_prefixed and not environ.get("SCRIPT_NAME"):
             environ["SCRIPT_NAME"], environ["PATH_INFO"] = prefix[:-1], path[len(prefix) - 1 :]
         return app(environ, start_response)
 

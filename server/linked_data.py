@@ -50,7 +50,7 @@ def context() -> ResponseReturnValue:
     return send_file(ONTOLOGY_FOLDER / "context.jsonld", "application/ld+json")
 
 
-@blueprint.get("/<anything:path>")
+@blueprint.get("/<resource:path>")
 def resource(path: str) -> ResponseReturnValue:
     """Anything under the graph's base IRI, and our own groups, identities and terms."""
     reader = graph().reader

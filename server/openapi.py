@@ -45,8 +45,8 @@ def _named(name: str) -> Schema:
     return {"$ref": f"#/components/schemas/{name}"}
 
 
-def _page(item: Schema) -> Schema:
-    return _record(items=_list(item), offset=WHOLE, limit=WHOLE, next=_maybe(TEXT))
+def _page(item: Schema, **more: Schema) -> Schema:
+    return _record(items=_list(item), offset=WHOLE, limit=WHOLE, next=_maybe(TEXT), **more)
 
 
 _ANNOTATED = {
@@ -64,7 +64,7 @@ SCHEMAS = {
             _record(
                 concept=TEXT,
                 label=TEXT,
-                mentions=_list(_record(start=WHOLE, end=WHOLE, name=TEXT, kind=TEXT)),
+                mentions=_list(_record(start=WHOLE, end=WHOLE, name=TEXT, kind=TEXT, weight=NUMBER)),
             )
         ),
         inferred=_list(_record(concept=TEXT, label=TEXT, via=_list(TEXT))),
@@ -169,11 +169,11 @@ def _get(summary: str, schema: Schema, *parameters: Schema) -> Schema:
     return {"get": _operation(summary, _json(schema), *parameters)}
 
 
-def _get_page(summary: str, item: Schema, *parameters: Schema) -> Schema:
+def _get_page(summary: str, item: Schema, *parameters: Schema, **more: Schema) -> Schema:
     limits = {"minimum": 1, "maximum": MAX_LIMIT, "default": DEFAULT_LIMIT}
     offset = _parameter("offset", "How many items to skip.", WHOLE | {"minimum": 0})
     limit = _parameter("limit", "How many to give.", WHOLE | limits)
-    return _get(summary, _page(item), *parameters, offset, limit)
+    return _get(summary, _page(item, **more), *parameters, offset, limit)
 
 
 def _stored(query: StoredQuery) -> Schema:
@@ -189,7 +189,7 @@ def _stored(query: StoredQuery) -> Schema:
     formats = _in_path("format", "The file's format.", TEXT | {"enum": list(DOWNLOADS)})
     files: Schema = {media_type: {} for media_type in DOWNLOADS.values()}
     return {
-        f"/api/queries/{query.name}": _get_page(query.title, _named("Row"), *parameters),
+        f"/api/queries/{query.name}": _get_page(query.title, _named("Row"), *parameters, note=_maybe(TEXT)),
         f"/api/queries/{query.name}.{{format}}": {
             "get": _operation(f"{query.title}: every row", files, formats, *parameters)
         },
@@ -218,7 +218,7 @@ def document(root: str) -> Schema:
         "/api/groups/{name}/concepts": _get_page(
             "A group's representative concepts",
             _record(group=TEXT, concept=TEXT, label=TEXT, frequency=NUMBER, margin=NUMBER),
-            _in_path("name", "The group.", TEXT | {"enum": list(GROUPS)}),
+            _in_path("name", f"The group: {', '.join(GROUPS)}, or one of your own."),
         ),
         "/api/queries": _get_page("The stored queries", _named("Query")),
         "/api/annotate": {

@@ -30,8 +30,8 @@ def paged(page: slice, items: Sequence[Any]) -> dict[str, Any]:
 
 def at_offset(offset: int) -> str:
     """This request's address, at another offset."""
-    arguments = request.args.to_dict() | {"offset": str(offset)}
-    return f"{quote(request.script_root + request.path)}?{urlencode(arguments)}"
+    arguments = request.args.to_dict(flat=False) | {"offset": [str(offset)]}
+    return f"{quote(request.script_root + request.path)}?{urlencode(arguments, doseq=True)}"
 
 
 def _whole_number(name: str, default: int, allowed: range) -> int:

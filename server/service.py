@@ -42,9 +42,9 @@ class Service:
         self.settings = settings
         self._path, self._edition = path, Edition.open(path)
         self._switching = threading.Lock()
-        # Two pools, so that runaway SPARQL cannot hold up the stored queries.
-        self.sparql, self.stored = Pool(path, settings), Pool(path, settings)
-        for pool in (self.sparql, self.stored):
+        # Separate pools, so that neither runaway SPARQL nor a long download holds up a lookup.
+        self.sparql, self.stored, self.downloads = (Pool(path, settings) for _ in range(3))
+        for pool in (self.sparql, self.stored, self.downloads):
             weakref.finalize(self, pool.close)
 
     def latest(self) -> Edition:

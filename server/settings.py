@@ -21,5 +21,5 @@ class Settings:
 
     @property
     def threads(self) -> int:
-        """Enough for both pools to be full and queued, with some left over for lookups."""
-        return 2 * self.workers * (1 + WAITING_PER_WORKER) + 8
+        """Enough for all three pools to be full and queued, with some left over for lookups."""
+        return 3 * self.workers * (1 + WAITING_PER_WORKER) + 8

@@ -16,7 +16,7 @@ def findings(reader: Reader) -> list[str]:
         f"that reach {totals['linked_concepts']:,} of {totals['concepts']:,} concepts."
     ]
     if groups := reader.table("groups").records():
-        sizes = ", ".join(f"{row['group']} {row['posts']:,}" for row in groups)
+        sizes = ", ".join(f"{row['group'].replace('_', ' ')} {row['posts']:,}" for row in groups)
         said.append(f"Groups: {sizes}.")
     measured = [row["group"] for row in groups if row["counted"]]
     interest = " or ".join(name.replace("_", " ") for name in PAPER_GROUPS if name in measured)

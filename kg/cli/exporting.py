@@ -48,4 +48,5 @@ def report(graph: Path, output: Path) -> None:
     page = render_report(Reader(graph))
     with replacing(output) as file:
         file.write(page.encode())
-    say(f"Wrote {output}.")
+    if output.is_file():
+        say(f"Wrote {output}.")

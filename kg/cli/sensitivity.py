@@ -1,7 +1,6 @@
 """`toxkg sensitivity train` and `predict`."""
 
 import shlex
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -60,11 +59,9 @@ def predict(corpus: str, text_only: bool, output: Path, **choices: Any) -> None:
     with shown_progress() as progress:
         predictions = kg.predict_sensitivity(corpus, progress=progress, **choices)
     table = predictions.select("id", "sensitivity").write_csv(float_scientific=False).encode()
-    if str(output) == "-":
-        sys.stdout.buffer.write(table)
-    else:
-        with replacing(output) as file:
-            file.write(table)
+    with replacing(output) as file:
+        file.write(table)
+    if output.is_file():
         say(f"Wrote {len(predictions):,} predictions to {output}.")
     if seen := predictions["cross_validated"].sum():
         say(f"The model was trained on {seen:,} of these posts, so theirs are cross-validated.")

@@ -1,6 +1,7 @@
 """Checks on SPARQL that a user wrote, before it reaches a store."""
 
 import re
+import secrets
 
 from pyoxigraph import Store
 
@@ -14,6 +15,7 @@ NOT_SYNTAX = re.compile(
     r"""'''(?:[^'\\]|\\.|'(?!''))*+'''|'(?:[^'\\\n]|\\.)*+'""",
     re.DOTALL,
 )
+PREFIX_IN_USE = re.compile(r"(?<![\w.:?$-])((?:[A-Za-z][\w-]*)?):")
 UPDATE = re.compile(r"(?<![\w?$:-])(INSERT|DELETE|LOAD|CLEAR|DROP|CREATE|COPY|MOVE|ADD)\b", re.I)
 
 
@@ -35,30 +37,38 @@ def check(sparql: str, base: str) -> None:
             raise QueryError(f"The query nests brackets over {MAX_NESTING} deep. Flatten it.")
 
     # The engine's own parser decides what is a keyword: with every "service" respelled, only a
-    # query that used the keyword stops parsing. The query as written is never tried, because
-    # Oxigraph may call the other server as soon as it has parsed it.
-    prefixes = {_respelled(prefix): iri for prefix, iri in PREFIXES.items()}
+    # query that used the keyword stops parsing. The spelling is random, or a query could declare
+    # it as a prefix. The query as written is never tried, because Oxigraph may call the other
+    # server as soon as it has parsed it.
+    respelled = re.sub("(?i)(?<=ser)(?=vice)", secrets.token_hex(8), sparql)
     try:
-        Store().query(_respelled(sparql), base_iri=base, prefixes=prefixes)
+        Store().query(respelled, base_iri=base, prefixes=PREFIXES)
     except SyntaxError as error:
-        raise QueryError(_explain(error, syntax)) from error
+        raise QueryError(_explain(error, sparql, syntax)) from error
     except RuntimeError as error:
         raise QueryError(f"The query cannot run: {error}.") from error
 
 
-def _respelled(text: str) -> str:
-    return re.sub("(?i)(?<=se)r(?=vice)", lambda r: "q" if r[0] == "r" else "Q", text)
-
-
-def _explain(error: SyntaxError, syntax: str) -> str:
-    if re.search(r"(?<![\w?$:])SERVICE(?![\w-]*:)", syntax, re.I):
+def _explain(error: SyntaxError, sparql: str, syntax: str) -> str:
+    """The parser lists what it expected, which seldom helps. Name the usual causes instead."""
+    declared = {*PREFIXES, "_", *re.findall(r"PREFIX\s*([\w.-]*):", syntax, re.I)}
+    unknown = [name for name in PREFIX_IN_USE.findall(syntax) if name not in declared]
+    if not sparql.strip():
+        return "The query is empty. Try: SELECT * WHERE { ?s ?p ?o } LIMIT 10"
+    if "'" in syntax or '"' in syntax:
+        hint = "a quotation mark is not closed"
+    elif re.search(r"(?<![\w?$:])SERVICE(?![\w-]*:)", syntax, re.I):
         return "SERVICE is refused: toxkg makes no requests to other servers. Remove it."
-    if UPDATE.search(syntax):
+    elif UPDATE.search(syntax):
         return "The graph is read-only. Use SELECT, ASK, CONSTRUCT or DESCRIBE."
-    place = re.match(r"error at (\d+):(\d+): (.*)", error.msg, re.DOTALL)
-    if place is None:
-        return f"The query is not valid SPARQL: {error.msg}"
-    line, column, detail = place.groups()
-    hint = " ".join(detail.split())
-    hint = hint if len(hint) < 200 else "check the brackets, dots and prefixes before there"
-    return f"The query is not valid SPARQL at line {line}, column {column}: {hint}."
+    elif unknown:
+        hint = f"the prefix {unknown[0]}: is not declared. Add PREFIX {unknown[0]}: <...>"
+    elif "variable that is unbound" in error.msg:
+        hint = "with an aggregate, every other selected variable must be in GROUP BY"
+    elif syntax.count("{") != syntax.count("}") or syntax.count("(") != syntax.count(")"):
+        hint = "a bracket has no partner"
+    else:
+        hint = "check the keywords, function names and dots just before there"
+    place = re.match(r"error at (\d+):(\d+)", error.msg)
+    where = f" at line {place[1]}, column {place[2]}" if place else ""
+    return f"The query is not valid SPARQL{where}: {hint}."

@@ -19,7 +19,7 @@ from pyoxigraph import Literal, NamedNode
 
 from kg import queries
 from kg.errors import NotFoundError, ToxkgError, listing
-from kg.graph.vocabulary import IDENTITY_GROUPS, expand
+from kg.graph.vocabulary import IDENTITY_GROUPS, expand, lengthen
 
 FOLDER = Path(queries.__file__).parent
 VALUES = re.compile(r"VALUES\s+\?(\w+)\s*\{([^}]*)\}", re.IGNORECASE)
@@ -42,7 +42,7 @@ def _number(value: Argument) -> list[Term]:
 
 def _iri(value: Argument) -> list[Term]:
     try:
-        return [NamedNode(str(value).strip("<>"))]
+        return [NamedNode(lengthen(str(value)))]
     except ValueError as error:
         raise ValueError(f"{value!r} is not an IRI") from error
 

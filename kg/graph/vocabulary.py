@@ -44,6 +44,16 @@ def expand(name: str) -> str:
     return PREFIXES[prefix] + local
 
 
+def lengthen(name: str) -> str:
+    """An IRI as a user may give it: whole, in angle brackets, or under one of our prefixes.
+
+    >>> lengthen("term:woman"), lengthen("<urn:other>")
+    ('https://w3id.org/toxkg/term/woman', 'urn:other')
+    """
+    prefix, colon, _ = name.partition(":")
+    return expand(name) if colon and prefix in PREFIXES else name.strip("<>")
+
+
 def shorten(iri: str) -> str:
     """An IRI as a prefixed name, if it is under one of our prefixes.
 

@@ -10,7 +10,7 @@ from kg.errors import NotFoundError
 from kg.graph import queries
 from kg.graph.reader import Reader
 from kg.graph.results import Table
-from kg.graph.vocabulary import PREFIXES
+from kg.graph.vocabulary import PREFIXES, lengthen
 from kg.linking import lexicon, words
 from kg.lookups.facts import Record
 
@@ -30,6 +30,7 @@ class Concepts:
 
     def describe(self, iri: str) -> Record:
         """A concept's names, definition, ancestors and frequency in each group."""
+        iri = lengthen(iri)
         if iri not in self.labels:
             raise NotFoundError(f"The graph has no concept {iri[:200]!r}. Search for it by name.")
         [about] = self._reader.select("concept", concept=[NamedNode(iri)])

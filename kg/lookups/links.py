@@ -17,7 +17,7 @@ def describe_links(
     names = defaultdict(list)
     for each in mentions:
         names[each.concept].append(
-            {"start": each.start, "end": each.end, "name": each.name, "kind": each.kind}
+            {key: value for key, value in vars(each).items() if key != "concept"}
         )
 
     def in_order(concepts: Iterable[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """What the overview and the queues show. A build never changes, so each part is worked out once."""
 
+import re
 from functools import cached_property
 from itertools import islice
 
@@ -7,9 +8,9 @@ from pyoxigraph import NamedNode
 
 from kg.audit.findings import findings, gaps
 from kg.graph.reader import Reader
-from kg.graph.vocabulary import GROUPS, IDENTITY_GROUPS
 from kg.lookups.facts import Record
 from kg.server.pages.charts import Chart, chart
+from kg.server.pages.templating import slur_pattern
 
 HEAT_MAP_CONCEPTS = 5  # For each group.
 
@@ -23,7 +24,7 @@ class Digest:
 
     def warm_up(self) -> None:
         """Work out every part."""
-        _ = self.overview, self.missed_targets, self.needs_context
+        _ = self.overview, self.missed_targets, self.needs_context, self.slurs
 
     @cached_property
     def overview(self) -> Record:
@@ -39,15 +40,20 @@ class Digest:
         }
 
     @cached_property
+    def slurs(self) -> re.Pattern[str]:
+        """Finds the names that stay blurred."""
+        return slur_pattern(row["name"] for row in self._reader.select("slurs"))
+
+    @cached_property
     def representatives(self) -> dict[str, list[Record]]:
         """Each group's representative concepts, by margin."""
         rows = self._reader.table("representative-concepts").records()
-        return {group: [row for row in rows if row["group"] == group] for group in GROUPS}
+        return {group: [row for row in rows if row["group"] == group] for group in (*self._reader.groups, "none")}
 
     @cached_property
     def missed_targets(self) -> list[Record]:
         """The head of every group's queue, merged."""
-        heads = [self._reader.head("missed-targets", groups=group) for group in IDENTITY_GROUPS]
+        heads = [self._reader.head("missed-targets", groups=group) for group in self._reader.groups]
         rows = [row for head in heads for row in head.records()]
         return sorted(rows, key=lambda row: (-row["score"], row["id"], row["group"]))
 
@@ -58,23 +64,25 @@ class Digest:
 
     def _heat_map(self) -> Record:
         """Figure 2 of Reyero Lobo et al."""
-        counted = {row["group"] for row in self._reader.table("groups").records() if row["counted"]}
+        sizes = {row["group"]: row["counted"] for row in self._reader.table("groups").records()}
+        counted = {group for group, posts in sizes.items() if posts}
         rows = []
-        for group in IDENTITY_GROUPS:
+        for group in self._reader.groups:
             # Two ontologies may each have a concept of the same label.
             distinct: dict[str, Record] = {}
             for row in self.representatives[group]:
-                distinct.setdefault(row["label"].lower(), row)
+                if row["frequency"] * sizes[group] > 2.5:  # One or two posts represent nothing.
+                    distinct.setdefault(row["label"].lower(), row)
             for row in islice(distinct.values(), HEAT_MAP_CONCEPTS):
                 usage = self._reader.select("concept-usage", concept=[NamedNode(row["concept"])])
                 rows.append(row | {"cells": {each["group"]: each["frequency"] for each in usage}})
-        return {"groups": [group for group in GROUPS if group in counted], "rows": rows}
+        return {"groups": [group for group in (*self._reader.groups, "none") if group in counted], "rows": rows}
 
     def _charts(self) -> list[Chart]:
         """Figures 1 to 4 of Xenos et al., as far as the corpus supports them."""
         table = self._reader.table
         charts = [
-            chart("Length of posts and parents", "characters", table("length-histogram"), step=50),
+            chart("Length", "characters", table("length-histogram"), step=50),
             chart("Toxicity", "share of toxic votes", table("toxicity-histogram"), step=0.2),
             chart(
                 "Context sensitivity",

@@ -17,8 +17,8 @@ def render_report(reader: Reader) -> str:
     folders = [SERVER / "templates", SERVER / "static"]
     environment = Environment(loader=FileSystemLoader(folders), autoescape=True)
     templating.prepare(environment)
-    environment.globals["live"] = False
     digest = Digest(reader)
+    environment.globals.update(live=False, slurs=lambda: digest.slurs)
     return environment.get_template("report.html").render(
         **digest.overview,
         missed=digest.missed_targets[:QUEUE_ROWS],

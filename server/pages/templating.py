@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from functools import cache
 from itertools import pairwise
 from typing import Any
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, StrictUndefined, pass_context
+from jinja2.runtime import Context
 from pyoxigraph import Literal, NamedNode, parse
 
 from kg.graph.vocabulary import CORE_FILES, expand, shorten
@@ -18,7 +18,7 @@ def prepare(environment: Environment) -> None:
     environment.trim_blocks = environment.lstrip_blocks = True
     environment.filters.update(figure=figure, words=words, highlighted=highlighted, shorten=shorten)
     environment.tests.update(
-        slur=has_slur,
+        slur=is_slur,
         iri=lambda term: isinstance(term, NamedNode),
         literal=lambda term: isinstance(term, Literal),
     )
@@ -57,14 +57,15 @@ def highlighted(text: str, asserted: Iterable[Mapping[str, Any]]) -> list[tuple[
     return pieces
 
 
-def has_slur(text: str) -> bool:
-    """Whether a name holds one of the slurs among our core terms."""
-    return bool(_slurs().search(text))
+@pass_context
+def is_slur(context: Context, text: str) -> bool:
+    """Whether a name holds a slur that the page's graph knows."""
+    return bool(context["slurs"]().search(text))
 
 
-@cache
-def _slurs() -> re.Pattern[str]:
+def slur_pattern(others: Iterable[str]) -> re.Pattern[str]:
+    """Finds the slurs among our core terms, and these others."""
     hidden = NamedNode(expand("skos:hiddenLabel"))
     quads = (quad for path in CORE_FILES for quad in parse(path=path) if quad.predicate == hidden)
-    names = [re.escape(quad.object.value) for quad in quads if isinstance(quad.object, Literal)]
-    return re.compile(rf"\b(?:{'|'.join(names)})\b", re.IGNORECASE)
+    names = {quad.object.value for quad in quads if isinstance(quad.object, Literal)} | {*others}
+    return re.compile(rf"\b(?:{'|'.join(map(re.escape, names))})(?:e?s)?\b", re.IGNORECASE)

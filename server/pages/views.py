@@ -5,11 +5,14 @@ from collections.abc import Callable, Iterable
 from flask import Blueprint, abort, render_template, request, url_for
 from flask.blueprints import BlueprintSetupState
 from flask.typing import ResponseReturnValue
+from pyoxigraph import Literal
 from werkzeug.exceptions import HTTPException
 
+from kg.errors import listing
 from kg.graph.queries import stored_queries, stored_query
 from kg.graph.reader import SHORTLIST_ROWS
-from kg.graph.vocabulary import HOME, IDENTITY_GROUPS, PREFIXES, post_iri
+from kg.graph.results import Table
+from kg.graph.vocabulary import HOME, PREFIXES, post_iri
 from kg.lookups.facts import Record
 from kg.lookups.threads import outline, replies
 from kg.server.paging import at_offset, paged, requested_page
@@ -34,7 +37,9 @@ LIMIT 20
 @blueprint.record
 def _offer_links(state: BlueprintSetupState) -> None:
     state.app.jinja_env.globals.update(
-        live=True, local=_local, post_link=_post_link, at_offset=at_offset
+        live=True,
+        slurs=lambda: edition().digest.slurs,
+        local=_local, post_link=_post_link, at_offset=at_offset
     )
 
 
@@ -61,12 +66,14 @@ def overview() -> str:
 def missed_targets() -> str:
     """The queue of likely missed targets."""
     group, floor = request.args.get("group"), _floor()
-    rows = edition().digest.missed_targets
+    groups, rows = graph().reader.groups, edition().digest.missed_targets
+    if group and group not in groups:
+        abort(400, f"Give group as one of: {listing(groups)}.")
     return _queue(
         "missed-targets",
         rows,
         lambda row: group in (None, "", row["group"]) and (row["toxicity"] or 0) >= floor,
-        groups=IDENTITY_GROUPS,
+        groups=groups,
         attacks=any(row["labels_mean"] == "attacks" for row in rows),
     )
 
@@ -84,7 +91,9 @@ def needs_context() -> str:
 
 def _floor() -> float:
     floor = request.args.get("floor", type=float) if request.args.get("floor") else 0.0
-    return abort(400, "Give floor as a number from 0 to 1.") if floor is None else floor
+    if floor is None or not 0 <= floor <= 1:
+        abort(400, "Give floor as a number from 0 to 1.")
+    return floor
 
 
 def _queue(
@@ -162,7 +171,15 @@ def editor() -> ResponseReturnValue:
         examples=stored_queries().values(),
         prefixes=PREFIXES,
         table=table,
+        texts=_post_texts(table) if table else set(),
         most=EDITOR_ROWS,
         problem=problem,
     )
     return page, status
+
+
+def _post_texts(table: Table) -> set[str]:
+    """The cells to blur: whole posts, however short, and anything else as long as a sentence."""
+    cells = {cell for row in table.rows for cell in row if isinstance(cell, str)}
+    found = graph().reader.select("which-texts", text=map(Literal, cells))
+    return {row["text"] for row in found} | {cell for cell in cells if len(cell.split()) > 3}

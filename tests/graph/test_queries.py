@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import pytest
 import rdflib
 from rdflib.plugins.sparql import prepareQuery
@@ -92,6 +94,16 @@ def test_service_is_refused_however_it_is_spelled(small, pattern):
         assert requests == []
 
 
+@pytest.mark.parametrize("prefix", ["trueSERVICE", "trueSEQVICE", "SERVICE"])
+def test_no_prefix_smuggles_service_in(small, prefix):
+    with web_server() as (url, requests), suppress(QueryError):
+        small.sparql(
+            f"PREFIX : <{url}/> PREFIX {prefix}: <urn:x> "
+            "SELECT * { ?s ?p trueSERVICE:x { ?a ?b ?c } } LIMIT 1"
+        )
+    assert requests == []
+
+
 def test_a_query_may_mention_service(small):
     rows = small.sparql(
         """PREFIX service: <http://example.org/service/>  # SERVICE
@@ -105,11 +117,13 @@ def test_a_query_may_mention_service(small):
     [
         ("DELETE WHERE { ?s ?p ?o }", "read-only"),
         ("SELECT * {\n ?s ?p }", "line 2"),
-        ("SELECT * { ?s nope:p ?o }", "not valid SPARQL"),
+        ("SELECT * { ?s nope:p ?o }", "prefix nope: is not declared"),
+        ("SELECT ?s (COUNT(*) AS ?n) { ?s ?p ?o }", "GROUP BY"),
+        ("SELECT * { ?s ?p 'add a service }", "quotation mark"),
         ("ASK " + "{" * 5000 + "}" * 5000, "nests brackets"),
         ("ASK {}" + " " * 1_000_000, "over the limit"),
     ],
-    ids=["update", "syntax", "prefix", "nesting", "size"],
+    ids=["update", "syntax", "prefix", "aggregate", "quote", "nesting", "size"],
 )
 def test_bad_sparql_is_explained(small, sparql, message):
     with pytest.raises(QueryError, match=message):

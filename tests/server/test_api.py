@@ -141,6 +141,16 @@ def test_bad_parameters(api, path):
     api(f"/api/queries/{path}", expect=400)
 
 
+def test_paging_keeps_repeated_parameters(api, mixed):
+    rows = everything(api, "/api/queries/missed-targets?groups=race&groups=gender&limit=100")
+    assert len(rows) == len(mixed.query("missed-targets", groups="race,gender"))
+
+
+def test_wrong_methods_and_paths(server):
+    assert server.request("/api/annotate").status == 405
+    assert server.request("/api/nope", data=b"").status == 404
+
+
 def test_the_queries_are_listed(api):
     assert [each["name"] for each in everything(api, "/api/queries")] == list(stored_queries())
 
