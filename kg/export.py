@@ -62,8 +62,9 @@ def _choose_syntax(path: Path, name: str | None) -> str:
 
 def _stored(reader: Reader, *, text: bool, annotators: bool, ontologies: bool) -> Iterator[Triple]:
     """The store's triples, less what is left out. A CONSTRUCT takes twice as long."""
-    hidden = {node("sioc:content")} if not text else set()
+    hidden = {node("sioc:content"), node("tk:word")} if not text else set()
     hidden |= {node("prov:wasAttributedTo")} if not annotators else set()
+    hidden |= {node("tk:gloss")} if not (text and ontologies) else set()  # It quotes both.
     ours, people = (reader.base, HOME), f"{reader.base}annotator/"
     for quad in reader.store:
         triple = quad.triple

@@ -45,6 +45,8 @@ class Recipe:
             raise ToxkgError(f"The licence {self.license!r} is not an IRI. Give its web address.")
         if self.method not in get_args(Method):
             raise ToxkgError(f"{self.method!r} is no method. Choose: {listing(get_args(Method))}.")
+        if self.method == "paper" and self.terms:
+            raise ToxkgError("The paper's method takes no terms. Leave out --terms or --method.")
         if self.method == "paper" and not self.ontologies:
             raise ToxkgError(
                 "The paper's method uses only the ontologies that you give. "

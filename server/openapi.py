@@ -95,9 +95,10 @@ SCHEMAS = {
                 )
             ),
         ),
+        predicted_groups=_list(TEXT),
         concepts=_named("Links"),
         scores=_record(
-            score=_maybe(NUMBER), score_categories=_maybe(NUMBER), by_group=_map(NUMBER)
+            score=_maybe(NUMBER), score_categories=_maybe(NUMBER), by_group=_map(NUMBER), missed_target=_map(NUMBER)
         ),
         sensitivity=_record(
             predicted=NUMBER,

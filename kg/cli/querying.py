@@ -88,7 +88,7 @@ def _run_own(reader: Reader, source: str, params: tuple[str, ...]) -> Results:
             f"The stored ones are: {', '.join(stored_queries())}."
         )
     try:
-        return reader.run(describe_query("This query", sparql).bind(_arguments(params)))
+        return reader.run(describe_query("This query", sparql).bind(_arguments(params), reader.groups))
     except QueryError as error:
         raise QueryError(f"{origin}{error}") from error
 

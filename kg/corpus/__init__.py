@@ -1,6 +1,7 @@
 """Files to a `Corpus`, with one small reader for each layout."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from bs4.dammit import UnicodeDammit
@@ -25,8 +26,11 @@ ENCODINGS = {
 UTF8_ONLY = re.compile(rb"\xc3[\x80-\xbf]|[\xe2\xef\xf0][\x80-\xbf]{2}")
 
 
-def read_corpus(path: Path, options: ReadOptions) -> Corpus:
-    """Read a corpus in any layout, telling them apart by their columns."""
+def read_corpus(path: Path, options: ReadOptions, own_groups: Mapping[str, list[str]] | None = None) -> Corpus:
+    """Read a corpus in any layout, telling them apart by their columns.
+
+    `own_groups` has the user's own groups, each with the labels that mean it.
+    """
     encoding = _encoding(path)
     with path.open(encoding=encoding, newline="") as file:
         is_json = file.read(1000).lstrip()[:1] == "{" or path.suffix == ".json"
@@ -39,14 +43,23 @@ def read_corpus(path: Path, options: ReadOptions) -> Corpus:
             texts = [plain_name(options.text_column)] if options.text_column else TEXT_COLUMNS
             others = {*ID_COLUMNS, *plain.TARGETS_COLUMNS, plain_name(options.id_column or "id")}
             corpus = _read_table(read_sheet(path, file, texts, others), options)
+    meanings = {
+        plain_name(label): group
+        for group, labels in (own_groups or {}).items()
+        for label in (group, *labels)
+    }
+    names = {name: plain_name(name) for name in corpus.target_names()}
+    corpus.own_groups = {name: meanings[name] for name in names.values() if name in meanings}
     if corpus.asked_groups:
-        corpus.asked_groups = options.asked_groups or corpus.asked_groups
+        # Annotators were asked about one of the user's groups only if they ever gave it.
+        asked = options.asked_groups or corpus.asked_groups
+        corpus.asked_groups = (*asked, *sorted(set(corpus.own_groups.values())))
     corpus.labels_mean = options.labels_mean or corpus.labels_mean
     if encoding == "cp1252":
         corpus.notes.append("The file is not UTF-8, so it was read as Windows-1252.")
-    if unknown := [name for name in corpus.target_names() if group_of(name) is None]:
+    if unknown := [name for name in names if not (group_of(name) or names[name] in meanings)]:
         corpus.notes.append(
-            "These targets are in none of the five groups, so a post with no other counts as "
+            "These targets are in no group, so a post with no other counts as "
             f"none: {listing(unknown)}."
         )
     return corpus

@@ -87,6 +87,7 @@ class Corpus:
     judgements: pl.DataFrame = field(default_factory=JUDGEMENTS.to_frame)
     asked_groups: tuple[str, ...] = ()
     labels_mean: LabelMeaning = "mentions"
+    own_groups: dict[str, str] = field(default_factory=dict)  # By the plain name of each label.
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:

@@ -1,13 +1,14 @@
 """A corpus in our vocabulary."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import polars as pl
 from pyoxigraph import NamedNode
 
 from kg.corpus.model import SUBTYPES, Corpus
-from kg.corpus.targets import group_of, known_targets, plain_name
+from kg.corpus.targets import Target, group_of, known_targets, plain_name
 from kg.graph.provenance import Facts, node, of_file, statements
 from kg.graph.triples import describe, iri, segments, term, text, typed
 from kg.graph.vocabulary import PREFIXES, segment
@@ -159,8 +160,8 @@ class CorpusTriples:
         )
 
     def _other_targets(self) -> bytes:
-        names = {plain_name(name) for name in self.corpus.target_names()} - set(known_targets())
-        rows = [(name, group_of(name)) for name in sorted(names)]
+        names = {plain_name(name) for name in self.corpus.target_names()} - set(self._known)
+        rows = [(name, self.corpus.own_groups.get(name) or group_of(name)) for name in sorted(names)]
         others = pl.DataFrame(rows, dict.fromkeys(["name", "group"], pl.String), orient="row")
         properties = {
             "rdf:type": term("tk:Target"),
@@ -171,11 +172,16 @@ class CorpusTriples:
 
     def _target(self, column: str) -> pl.Expr:
         def resolve(name: str) -> str:
-            known = known_targets().get(name)
+            known = self._known.get(name)
             return known.iri if known else self._under("target") + segment(name)
 
         iris = {name: resolve(plain_name(name)) for name in self.corpus.target_names()}
         return pl.col(column).replace_strict(iris, default=None, return_dtype=pl.String)
+
+    @cached_property
+    def _known(self) -> dict[str, Target]:
+        """Our targets, but for the labels that the user has given to a group of their own."""
+        return {k: v for k, v in known_targets().items() if k not in self.corpus.own_groups}
 
     def _parent(self) -> pl.Expr:
         by_text = pl.when(pl.col("parent_text").is_not_null()).then(self.post("id", "/parent"))

@@ -47,7 +47,7 @@ def _iri(value: Argument) -> list[Term]:
         raise ValueError(f"{value!r} is not an IRI") from error
 
 
-def group_names(value: Argument) -> list[str]:
+def group_names(value: Argument, groups: Sequence[str] = IDENTITY_GROUPS) -> list[str]:
     """Identity groups, from a list or from names separated by commas.
 
     >>> group_names("Race, sexual orientation")
@@ -55,22 +55,18 @@ def group_names(value: Argument) -> list[str]:
     """
     given = re.split("[,;]", str(value)) if isinstance(value, str | int) else value
     names = [re.sub(r"[\s-]+", "_", name.strip().lower()) for name in given if name.strip()]
-    unknown = [name for name in names if name not in IDENTITY_GROUPS]
+    unknown = [name for name in names if name not in groups]
     if unknown or not names:
         problem = f"{unknown[0]!r} is not an identity group" if unknown else "no group is named"
-        raise ValueError(f"{problem}; choose from {listing(IDENTITY_GROUPS)}")
+        raise ValueError(f"{problem}; choose from {listing(groups)}")
     return list(dict.fromkeys(names))
 
 
-def _groups(value: Argument) -> list[Term]:
-    return [NamedNode(expand(f"group:{name}")) for name in group_names(value)]
-
-
+# And "groups", which depends on the graph.
 TYPES: dict[str, Callable[[Argument], list[Term]]] = {
     "text": _text,
     "number": _number,
     "iri": _iri,
-    "groups": _groups,
 }
 
 
@@ -96,19 +92,28 @@ class StoredQuery:
     shortlist: str
     sparql: str
 
-    def bind(self, arguments: Mapping[str, Argument]) -> str:
+    def bind(
+        self, arguments: Mapping[str, Argument], groups: Sequence[str] = IDENTITY_GROUPS
+    ) -> str:
         """The query's text with the given parameters bound, and the others at their defaults."""
         known = [parameter.name for parameter in self.parameters]
         if unknown := [name for name in arguments if name not in known]:
             takes = f"takes: {listing(known)}" if known else "declares none with @param"
             raise ToxkgError(f"{self.name} has no parameter {unknown[0]!r}. It {takes}.")
+        types = TYPES | {
+            "groups": lambda value: [
+                NamedNode(expand(f"group:{name}")) for name in group_names(value, groups)
+            ]
+        }
         values = {}
         for parameter in self.parameters:
             if parameter.name in arguments:
                 try:
-                    values[parameter.name] = TYPES[parameter.type](arguments[parameter.name])
+                    values[parameter.name] = types[parameter.type](arguments[parameter.name])
                 except (ValueError, TypeError) as error:
                     raise ToxkgError(f"Parameter {parameter.name}: {error}.") from error
+            elif parameter.default == ",".join(IDENTITY_GROUPS):  # All five stand for every group.
+                values[parameter.name] = types["groups"](groups)
             elif parameter.default is None:
                 raise ToxkgError(
                     f"{self.name} needs the parameter {parameter.name}: {parameter.meaning}"
@@ -155,8 +160,8 @@ def describe_query(name: str, sparql: str) -> StoredQuery:
 
 
 def _parameter(sparql: str, name: str, kind: str, meaning: str) -> Parameter:
-    if kind not in TYPES:
-        raise ToxkgError(f"Parameter {name} has the type {kind!r}. Choose: {listing(TYPES)}.")
+    if kind not in (*TYPES, "groups"):
+        raise ToxkgError(f"Parameter {name} has the type {kind!r}. Choose: {listing(TYPES)}, groups.")
     blocks = [terms for variable, terms in VALUES.findall(sparql) if variable == name]
     if not blocks:
         raise ToxkgError(f"Parameter {name} is never bound. Add VALUES ?{name} {{ }} to the query.")

@@ -12,7 +12,7 @@ from kg.errors import ToxkgError
 from kg.graph import folder, guard, queries
 from kg.graph.queries import Argument, StoredQuery, Term
 from kg.graph.results import Results, Table, columns_of
-from kg.graph.vocabulary import PREFIXES
+from kg.graph.vocabulary import IDENTITY_GROUPS, PREFIXES
 
 SHORTLIST_ROWS = 1_000  # The LIMIT in queries/build/shortlist-*.rq.
 
@@ -28,6 +28,8 @@ class Reader:
         except (OSError, RuntimeError) as error:
             raise ToxkgError(f"{graph} is damaged ({error}). Build it again.") from error
         self.base: str = self.select("base")[0]["base"]
+        ranked = [row["group"] for row in self.select("ranked-groups")]
+        self.groups = list(dict.fromkeys([*IDENTITY_GROUPS, *ranked]))
 
     def run(self, sparql: str, dataset: tuple[list[str], list[str]] | None = None) -> Results:
         """Run a user's own SPARQL, with our prefixes declared.
@@ -55,7 +57,7 @@ class Reader:
         """Run a stored query. With `first`, rows after that many may be left out."""
         if first is not None and first < 1:
             raise ToxkgError(f"The limit is {first}. Give 1 or more.")
-        sparql = query.bind(arguments)
+        sparql = query.bind(arguments, self.groups)
         if query.shortlist and first is not None and first <= SHORTLIST_ROWS:
             variables, rows = self._shortlist(query, arguments, first)
             if len(rows) == first:
@@ -66,12 +68,12 @@ class Reader:
         """The rows of a queue that are on its shortlist, however few that is."""
         query = queries.stored_query(name)
         keys = self._shortlist(query, arguments, SHORTLIST_ROWS)
-        return Table.of(self.store.query(queries.restrict(query.bind(arguments), *keys)))
+        return Table.of(self.store.query(queries.restrict(query.bind(arguments, self.groups), *keys)))
 
     def _shortlist(
         self, query: StoredQuery, arguments: Mapping[str, Argument], first: int
     ) -> tuple[list[str], list[list[Term]]]:
-        keys = self.store.query(queries.load(query.shortlist).bind(arguments))
+        keys = self.store.query(queries.load(query.shortlist).bind(arguments, self.groups))
         assert isinstance(keys, QuerySolutions)
         return columns_of(keys), [list(row) for row in islice(keys, first)]
 

@@ -44,11 +44,15 @@ def typed(column: str | pl.Expr, datatype: str) -> pl.Expr:
 
 
 def describe(table: pl.DataFrame, subject: pl.Expr, properties: Mapping[str, pl.Expr]) -> bytes:
-    """One triple for each row and property, leaving out those whose object is null."""
+    """One triple for each row and property, leaving out those whose object is null.
+
+    A property is a prefixed name, or an IRI in angle brackets.
+    """
     terms = table.with_columns(subject.alias("subject"), **properties)
     lines = io.BytesIO()
     for name in properties:
-        triples = terms.select("subject", term(name).alias("verb"), name, end=pl.lit("."))
+        verb = pl.lit(name) if name.startswith("<") else term(name)
+        triples = terms.select("subject", verb.alias("verb"), name, end=pl.lit("."))
         triples.drop_nulls().write_csv(
             lines, include_header=False, separator=" ", quote_style="never"
         )

@@ -1,16 +1,22 @@
 """Filling a store: loading triples, and deriving more from them in SPARQL."""
 
+import math
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-from pyoxigraph import QuerySolutions, QueryTriples, RdfFormat, Store
+from pyoxigraph import Literal, NamedNode, QuerySolutions, QueryTriples, RdfFormat, Store
 
 from kg.graph import queries
 from kg.graph.queries import Term
 from kg.graph.results import Table
 from kg.graph.vocabulary import PREFIXES
+
+# SPARQL has no square root.
+FUNCTIONS: dict[NamedNode, Any] = {
+    NamedNode("urn:toxkg:sqrt"): lambda number: Literal(math.sqrt(float(number.value)))
+}
 
 
 class Writer:
@@ -34,7 +40,7 @@ class Writer:
 
     def derive(self, name: str, **values: Iterable[Term]) -> None:
         """Run one of the build's CONSTRUCT queries and add its triples."""
-        triples = self._run(name, values)
+        triples = self._run(f"build/{name}", values)
         assert isinstance(triples, QueryTriples)
         # Through a file and the bulk loader: five times as fast as INSERT ... WHERE.
         with tempfile.TemporaryFile(dir=self._scratch) as file:
@@ -44,10 +50,16 @@ class Writer:
 
     def select(self, name: str, **values: Iterable[Term]) -> Table:
         """Run one of the build's SELECT queries."""
-        solutions = self._run(name, values)
+        solutions = self._run(f"build/{name}", values)
         assert isinstance(solutions, QuerySolutions)
         return Table.of(solutions)
 
+    def lookup(self, name: str) -> list[dict[str, Any]]:
+        """The rows of one of the queries that readers use too."""
+        solutions = self._run(f"internal/{name}", {})
+        assert isinstance(solutions, QuerySolutions)
+        return Table.of(solutions).records()
+
     def _run(self, name: str, values: dict[str, Iterable[Term]]) -> object:
-        sparql = queries.bind(queries.load(f"build/{name}").sparql, values)
-        return self.store.query(sparql, prefixes=PREFIXES)
+        sparql = queries.bind(queries.load(name).sparql, values)
+        return self.store.query(sparql, prefixes=PREFIXES, custom_functions=FUNCTIONS)

@@ -61,33 +61,36 @@ class Matcher:
         """Read what `save` wrote."""
         data = path.read_bytes()
         overlapping = pl.read_parquet_metadata(data)["overlapping"] == "True"
-        lexicon = pl.read_parquet(data)
-        if "weight" not in lexicon.columns:  # A graph built before names had weights.
-            lexicon = lexicon.with_columns(weight=1.0)
-        return cls(lexicon, overlapping=overlapping)
+        return cls(pl.read_parquet(data), overlapping=overlapping)
+
+    def only(self, prefixes: tuple[str, ...]) -> Self:
+        """A matcher of just the concepts whose IRIs start so, and the masks."""
+        wanted = pl.any_horizontal(pl.col("concept").str.starts_with(each) for each in prefixes)
+        return type(self)(self._lexicon.filter(wanted.fill_null(True)), overlapping=self._overlapping)
 
     def link(self, texts: pl.Series) -> pl.DataFrame:
-        """Each distinct pair of a text's `row` and a `concept` it names, at its best `weight`."""
+        """Each pair of a text's `row` and a `concept`, with its best `weight` and `name`."""
         keys = pl.select(words.keys(pl.lit(texts))).to_series()
         # One search over all the texts. No name holds a line break, so none spans two texts.
         found = self._search(keys.str.join(" \n ").item())
         ends = (keys.str.len_chars().cast(pl.Int64) + 3).cum_sum().to_numpy()
         rows = np.searchsorted(ends, found[:, 1], side="right")
-        links = self._entries.select("concept", "weight")[found[:, 0]].with_columns(row=rows)
-        links = links.explode("concept", "weight").drop_nulls()
+        links = self._entries.select("concept", "weight", "name")[found[:, 0]].with_columns(row=rows)
+        links = links.explode("concept", "weight", "name").drop_nulls()
 
         # The few texts with a disguise need offsets, so they go the way of a single text.
         if disguised := self._disguised(texts):
             located = self._mentions(texts.gather(list(disguised)), disguised.values())
             again = [
-                (mention.concept, mention.weight, row)
+                (mention.concept, mention.weight, mention.name, row)
                 for row, mentions in zip(disguised, located, strict=True)
                 for mention in mentions
             ]
             plain = links.filter(~pl.col("row").is_in(list(disguised)))
             links = pl.concat([plain, pl.DataFrame(again, links.schema, orient="row")])
-            links = links.sort("row", maintain_order=True)
-        return links.group_by("row", "concept", maintain_order=True).agg(pl.col("weight").max())
+        best_first = links.sort("row", "weight", descending=[False, True], maintain_order=True)
+        best = best_first.unique(["row", "concept"], keep="first", maintain_order=True)
+        return best.select("row", "concept", "weight", "name")
 
     def mentions(self, text: str) -> list[Mention]:
         """Every match in one text, in order. Offsets count characters, as Python does."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 from pyoxigraph import NamedNode, Quad, Store
 
+from kg.audit.equation import passes
 from kg.graph import queries
 from kg.graph.provenance import node
 from kg.graph.reader import Reader
@@ -42,7 +43,9 @@ def _scores(reader: Reader, asserted: list[set[str]], implied: dict[str, set[str
     """Equation 1 by the build's own query, run on a scratch store that holds just these texts."""
     texts = [NamedNode(f"urn:text:{number}") for number in range(len(asserted))]
     reached = map(NamedNode, set().union(*implied.values()))
-    context = reader.construct("scoring-context", concept=reached)
+    groups = reader.select("scored-groups")
+    weights = [NamedNode(group["weight"]) for group in groups]
+    context = reader.construct("scoring-context", concept=reached, property=weights)
     mentions, implies = node("tk:mentions"), node("tk:implies")
     scratch = Store()
     scratch.extend(Quad(each.subject, each.predicate, each.object) for each in context)
@@ -52,10 +55,14 @@ def _scores(reader: Reader, asserted: list[set[str]], implied: dict[str, set[str
         for concept in own
     )
     scratch.extend(Quad(NamedNode(c), implies, NamedNode(a)) for c in implied for a in implied[c])
-    results = scratch.query(queries.load("build/scores").sparql, prefixes=PREFIXES)
-    found = {(text, name): score for text, name, score in rows_of(results)}
-    groups = reader.select("scored-groups")
+    found = {
+        (text, name): score
+        for values in passes(groups)
+        for text, name, score in rows_of(
+            scratch.query(queries.bind(queries.load("build/scores").sparql, values), prefixes=PREFIXES)
+        )
+    }
     return [
-        {each["group"]: found.get((text.value, each["property"]), 0.0) for each in groups}
+        {each["group"]: found.get((text.value, each["score"]), 0.0) for each in groups}
         for text in texts
     ]

@@ -38,6 +38,7 @@ def describe_post(reader: Reader, matcher: Matcher, post_id: str, corpus: str | 
         "starts_thread": False if post.one("sioc:reply_of") else post.one("tk:startsThread"),
         "parent": _parent(reader, post),
         "annotations": _annotations(reader, post),
+        "predicted_groups": _groups(post, "tk:predictedGroup"),
         "concepts": describe_links(implied, matcher.mentions(text), labels),
         "scores": _scores(reader, post),
         "sensitivity": {
@@ -76,6 +77,10 @@ def _parent(reader: Reader, post: Facts) -> Record | None:
     }
 
 
+def _groups(post: Facts, name: str) -> list[str]:
+    return sorted(iri.removeprefix(PREFIXES["group"]) for iri in post.all(name))
+
+
 def _votes(item: Facts, condition: str = "") -> Record | None:
     if (votes := item.one(f"tk:votes{condition}")) is None:
         return None
@@ -99,7 +104,7 @@ def _annotations(reader: Reader, post: Facts) -> Record:
         "subtypes": {key: post.one(name) for key, name in SUBTYPES.items() if post.all(name)},
         "votes": _votes(post),
         "votes_in_context": _votes(post, "InContext"),
-        "groups": sorted(iri.removeprefix(PREFIXES["group"]) for iri in post.all("tk:inGroup")),
+        "groups": _groups(post, "tk:inGroup"),
         "target_annotators": post.one("tk:targetAnnotators"),
         "targets": reader.select("post-targets", post=this),
         "judgements": list(judgements.values()),
@@ -114,7 +119,11 @@ def _scores(reader: Reader, post: Facts) -> Record:
         "score": paper.get("score"),
         "score_categories": paper.get("score_categories"),
         "by_group": {
-            row["group"]: post.by_property.get(row["property"], [0.0])[0]
+            row["group"]: post.by_property.get(row["score"], [0.0])[0]
             for row in reader.select("scored-groups")
+        },
+        "missed_target": {
+            row["group"]: post.by_property.get(row["property"], [0.0])[0]
+            for row in reader.select("ranked-groups")
         },
     }

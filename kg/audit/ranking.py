@@ -1,0 +1,118 @@
+"""The stage that ranks missed targets: from the store to the detector, and its results back."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import polars as pl
+from pyoxigraph import NamedNode
+
+from kg.audit import detector, features
+from kg.audit.knowledge import known_evidence
+from kg.audit.markers import marker_words
+from kg.corpus.rdf import CorpusTriples
+from kg.graph.provenance import Facts, node, statements
+from kg.graph.triples import describe, iri, segments, text, typed
+from kg.graph.vocabulary import PREFIXES
+from kg.graph.writer import Writer
+from kg.linking.matcher import Matcher
+
+BATCH_POSTS = 50_000
+WEAKEST_CUE = 0.1
+DECIMALS = 7
+
+
+def all_posts(corpora: Sequence[CorpusTriples]) -> pl.DataFrame:
+    """Every corpus's posts in one table. A `row` elsewhere is a position in it."""
+    return pl.concat(
+        each.corpus.posts.select(
+            "text",
+            "toxicity",
+            post=each.post(),
+            asked=pl.when("annotated").then(
+                pl.lit(list(each.corpus.asked_groups), pl.List(pl.String)).list.set_difference(
+                    pl.col("not_asked").fill_null([])
+                )
+            ),
+        )
+        for each in corpora
+    )
+
+
+def rank_by_detector(
+    writer: Writer, posts: pl.DataFrame, links: pl.DataFrame, matcher: Matcher, base: str, seed: int
+) -> None:
+    """Store each post's likelihood for each group, and the words behind it."""
+    ranked_by = {row["group"]: row["property"] for row in writer.lookup("ranked-groups")}
+    groups = list(ranked_by)
+    evidence = known_evidence(writer, links, matcher, base)
+    scores = detector.known(evidence, len(posts), groups)
+    cues = _cues(evidence.filter(pl.col("strength") >= WEAKEST_CUE))
+
+    labels = _labels(writer, posts, groups)
+    if labels.given.any():
+        matrix, words = features.post_words(posts["text"])
+        toxicity = posts["toxicity"].fill_null(strategy="mean").fill_null(0).to_numpy()
+        scores = detector.likelihoods(
+            posts["text"], features.text_features(matrix, links), scores, labels, 3 * toxicity, seed
+        )
+        covered = links["name"].unique().str.to_lowercase().str.extract_all(r"\w+").explode().drop_nulls()
+        markers = marker_words(matrix, words, labels, groups, set(covered))
+        cues = pl.concat([cues, markers], how="diagonal_relaxed")
+
+    table = posts.select("post").hstack(pl.DataFrame(scores.round(DECIMALS), groups))
+    # A post with no triple has a likelihood of 0.
+    properties = {
+        f"<{ranked_by[group]}>": pl.when(pl.col(group) > 0).then(typed(group, "double"))
+        for group in groups
+    }
+    for batch in table.iter_slices(BATCH_POSTS):
+        writer.load(describe(batch, pl.col("post"), properties))
+    writer.load(_cue_triples(cues, posts, base), _provenance(base, ranked_by.values()))
+    writer.derive("predicted-groups")
+
+
+def rank_by_equation(writer: Writer, posts: pl.DataFrame, links: pl.DataFrame, base: str) -> None:
+    """Store the words behind Equation 1, which ranks the queue under the paper's method."""
+    evidence = links.join(writer.select("evidence").frame(), on="concept")
+    writer.load(_cue_triples(_cues(evidence), posts, base))
+
+
+def _labels(writer: Writer, posts: pl.DataFrame, groups: list[str]) -> detector.Labels:
+    asked, given = [], []
+    for group in groups:
+        members = writer.select("members", group=[node(f"group:{group}")]).frame()
+        given.append(posts["post"].is_in(members.select(iri(pl.col("post"))).to_series().implode()))
+        asked.append(posts["asked"].list.contains(group).fill_null(False))
+    return detector.Labels(np.column_stack(asked), np.column_stack(given))
+
+
+def _cues(evidence: pl.DataFrame) -> pl.DataFrame:
+    return evidence.select("row", "group", "concept", word=pl.col("name").str.to_lowercase())
+
+
+def _cue_triples(cues: pl.DataFrame, posts: pl.DataFrame, base: str) -> bytes:
+    """A cue is a word as evidence for a group. The posts that hold it share its node."""
+    distinct = cues.select("word", "group", "concept").unique()
+    # Numbered, so that an export without text has no post's word in an IRI.
+    numbers = distinct.select("group", "word").unique().sort("group", "word").with_row_index("number")
+    cue = iri(base, "cue/", pl.col("number"))
+    about = {
+        "tk:word": text("word"),
+        "tk:suggests": iri(PREFIXES["group"], segments("group")),
+        "tk:names": iri(pl.col("concept")),
+    }
+    held = cues.select("row", "group", "word").unique().join(numbers, on=["group", "word"])
+    held = held.with_columns(posts["post"].gather(held["row"]))
+    return describe(distinct.join(numbers, on=["group", "word"]), cue, about) + describe(
+        held, pl.col("post"), {"tk:cue": cue}
+    )
+
+
+def _provenance(base: str, properties: Iterable[str]) -> bytes:
+    facts: Facts = {
+        "rdf:type": node("tk:Model"),
+        "dcterms:title": "missed-target detector",
+        "prov:wasGeneratedBy": NamedNode(f"{base}build"),
+        "tk:computes": [*map(NamedNode, properties), node("tk:predictedGroup")],
+    }
+    return statements(f"{base}detector", facts)
