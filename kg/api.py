@@ -9,6 +9,13 @@ import polars as pl
 
 from kg import downloads
 from kg.audit.findings import findings, gaps
+from kg.audit.review import QUEUE_ROWS, SAMPLE_SIZE, THRESHOLD
+from kg.audit.review.amending import Outcome
+from kg.audit.review.corrected import corrected_table, export_corrected
+from kg.audit.review.handouts import export_queue
+from kg.audit.review.sample import draw_sample
+from kg.audit.review.scores import import_scores
+from kg.audit.review.verdicts import import_verdicts
 from kg.build import build
 from kg.corpus import ReadOptions, read_corpus
 from kg.corpus.model import LabelMeaning
@@ -32,7 +39,7 @@ Source = str | Path
 
 
 class Graph:
-    """A graph on disk, open for reading. It shows the build that was current when it was opened."""
+    """A graph on disk, as it was when it was opened or last changed through this object."""
 
     def __init__(self, path: Source) -> None:
         self.path = Path(path)
@@ -102,6 +109,56 @@ class Graph:
             ontologies=ontologies,
         )
 
+    def export_queue(
+        self, queue: str, path: Source, /, *, limit: int = QUEUE_ROWS, **params: Argument
+    ) -> int:
+        """Write the head of a queue as .xlsx or as Label Studio's .json. Returns its length."""
+        return export_queue(self.reader, queue, Path(path), limit, params)
+
+    def draw_sample(
+        self,
+        path: Source,
+        *,
+        size: int = SAMPLE_SIZE,
+        seed: int = 0,
+        groups: str | Sequence[str] | None = None,
+    ) -> Outcome:
+        """Write and record a random sample, whose verdicts will give `missed-share`."""
+        outcome = draw_sample(self.path, Path(path), size=size, seed=seed, groups=groups)
+        return self._reopen(outcome)
+
+    def import_verdicts(self, path: Source, *, reviewer: str | None = None) -> Outcome:
+        """Add the verdicts in a reviewed file: all of them, or none if any row is wrong."""
+        return self._reopen(import_verdicts(self.path, Path(path), reviewer))
+
+    def corrected(self, path: Source | None = None, *, corpus: str | None = None) -> pl.DataFrame:
+        """The posts with their confirmed groups added, also written to any .csv or .xlsx `path`."""
+        if path is None:
+            return corrected_table(self.reader, corpus)
+        return export_corrected(self.reader, Path(path), corpus)
+
+    def import_scores(
+        self,
+        path: Source,
+        *,
+        name: str | None = None,
+        threshold: float = THRESHOLD,
+        corpus: str | None = None,
+        id_column: str | None = None,
+        score_column: str | None = None,
+    ) -> Outcome:
+        """Add a classifier's scores. The options are those of `toxkg scores import`."""
+        outcome = import_scores(
+            self.path,
+            Path(path),
+            name=name,
+            threshold=threshold,
+            corpus=corpus,
+            id_column=id_column,
+            score_column=score_column,
+        )
+        return self._reopen(outcome)
+
     def close(self) -> None:
         """Let a later build delete this one's files."""
         self.reader.close()
@@ -114,6 +171,11 @@ class Graph:
 
     def __repr__(self) -> str:
         return f"Graph({str(self.path)!r})"
+
+    def _reopen(self, outcome: Outcome) -> Outcome:
+        self.close()
+        self.__dict__ = vars(Graph(self.path))  # Which also drops the cached properties.
+        return outcome
 
     @cached_property
     def matcher(self) -> Matcher:

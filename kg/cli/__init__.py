@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from kg import __version__
-from kg.cli import building, exporting, querying, sensitivity, serving
+from kg.cli import building, exporting, querying, reviewing, sensitivity, serving
 from kg.cli.terminal import printable
 from kg.errors import ToxkgError
 
@@ -44,6 +44,8 @@ for command in (
     querying.queries,
     exporting.export,
     exporting.report,
+    reviewing.review,
+    reviewing.scores,
     serving.serve,
     sensitivity.sensitivity,
 ):

@@ -27,6 +27,8 @@ READER_LOCK = "readers.lock"
 STORE = "store"
 LEXICON = "lexicon.parquet"
 MODEL = "sensitivity.model"
+# Beside the builds, because no build could make them again.
+JOURNALS = VERDICTS, SAMPLES, SCORES = "verdicts.jsonl", "samples.jsonl", "scores.jsonl"
 
 
 def current_build(graph: Path) -> Path:
@@ -76,7 +78,9 @@ def check_writable(graph: Path) -> None:
     if (graph / POINTER).exists():
         current_build(graph)
         return
-    is_free = not graph.exists() or (graph.is_dir() and not any(graph.iterdir()))
+    is_free = not graph.exists() or (
+        graph.is_dir() and all(path.name in JOURNALS for path in graph.iterdir())
+    )
     if not is_free and not (graph / WRITER_LOCK).exists():
         raise ToxkgError(
             f"{graph} exists and is not a toxkg graph, so it was left alone. "

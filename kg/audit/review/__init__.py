@@ -1,0 +1,23 @@
+"""The review loop: queues and samples go out, and verdicts and classifiers' scores come back."""
+
+from pathlib import Path
+
+from kg.graph import folder
+from kg.graph.writer import Writer
+
+QUEUES = ("missed-targets", "needs-context")
+QUEUE_ROWS = 500
+SAMPLE_SIZE = 500
+THRESHOLD = 0.5
+
+
+def replay(writer: Writer, graph_folder: Path, base: str) -> list[str]:
+    """Bring a store that has its posts, links and groups up to date with the folder's journals.
+
+    Running it again changes nothing. Returns a sentence for each journal that names absent posts.
+    """
+    if not any((graph_folder / name).exists() for name in folder.JOURNALS):
+        return []
+    from kg.audit.review.rdf import Replay
+
+    return Replay(writer, graph_folder, base).run()

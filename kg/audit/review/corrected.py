@@ -1,0 +1,73 @@
+"""The corpus as a plain table, with the labels that reviewers confirmed."""
+
+from pathlib import Path
+from urllib.parse import unquote
+
+import polars as pl
+
+from kg.audit.review import tables, workbook
+from kg.corpus.targets import NONE
+from kg.errors import ToxkgError, listing
+from kg.files import replacing
+from kg.graph.reader import Reader
+from kg.graph.results import Table
+
+
+def corrected_table(reader: Reader, corpus: str | None) -> pl.DataFrame:
+    """A row for each post. Its `targets` are its annotated groups and its confirmed ones."""
+    posts = Table.of(reader.run_internal("review-corrected")).frame()
+    if corpus is not None:
+        tables.check_corpus(corpus, posts["corpus"])
+        posts = posts.filter(corpus=corpus)
+    original, confirmed = (
+        pl.col(name).fill_null("").str.extract_all("[^;]+") for name in ("original", "confirmed")
+    )
+    added = confirmed.list.set_difference(original)
+    groups = pl.concat_list(original, added)
+    groups = (
+        pl.when(added.list.len() > 0).then(groups.list.set_difference([NONE])).otherwise(groups)
+    )
+
+    def cell(names: pl.Expr) -> pl.Expr:
+        return names.list.sort().list.join(";").replace("", None)
+
+    table = posts.sort("corpus", "id").select(
+        "id",
+        "text",
+        targets=cell(groups),
+        original_targets=cell(original),
+        added_targets=cell(added),
+        needs_context="needs_context",
+        toxicity="toxicity",
+        parent_id=pl.col("parent_segment").map_elements(_from_segment, pl.String),
+        parent_text="parent_text",
+        corpus="corpus",
+    )
+    # A build would take an empty column to mean that no post has a target, or a parent.
+    optional = ("targets", "toxicity", "parent_id", "parent_text")
+    return table.drop(name for name in optional if table[name].is_null().all())
+
+
+def export_corrected(reader: Reader, path: Path, corpus: str | None) -> pl.DataFrame:
+    """Write the corrected table as CSV or as a workbook, and return it."""
+    if path.suffix.lower() not in (".csv", ".xlsx"):
+        raise ToxkgError(f"Cannot tell which format to write to {path}. End it with .csv or .xlsx.")
+    table = corrected_table(reader, corpus)
+    if table["id"].is_duplicated().any():
+        raise ToxkgError(
+            "The graph's corpora share ids, so one table cannot hold them. "
+            f"Set --corpus to one of: {listing(table['corpus'].unique().sort())}."
+        )
+    if path.suffix.lower() == ".csv":
+        with replacing(path) as file:
+            table.write_csv(file)
+        return table
+    lengths = table.select(pl.max_horizontal(pl.col(pl.String).str.len_chars())).to_series()
+    if too_long := table["id"].filter(lengths > workbook.MAX_CELL_CHARACTERS).to_list():
+        raise ToxkgError(f"Excel would cut these posts short: {listing(too_long)}. Write a .csv.")
+    workbook.write(table, path)
+    return table
+
+
+def _from_segment(segment: str) -> str:
+    return unquote(segment.replace("~", "%"))

@@ -1,0 +1,144 @@
+"""`toxkg review` and `toxkg scores`. They import their work late, to keep `toxkg` quick to start."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from kg.audit.review import QUEUE_ROWS, QUEUES, SAMPLE_SIZE, THRESHOLD
+from kg.cli import options
+from kg.cli.querying import _arguments
+from kg.cli.terminal import say
+from kg.errors import counted
+from kg.graph.reader import Reader
+
+if TYPE_CHECKING:
+    from kg.audit.review.amending import Outcome
+
+handout = click.option(
+    "-o",
+    "--output",
+    type=options.PATH,
+    required=True,
+    metavar="FILE",
+    help="FILE.xlsx for a workbook, or FILE.json for Label Studio.",
+)
+returned = click.argument("file", type=options.PATH)
+
+
+@click.group()
+def review() -> None:
+    """Send posts to reviewers, and take their verdicts back."""
+
+
+@review.command()
+@options.graph
+@click.argument("queue", type=click.Choice(QUEUES))
+@handout
+@click.option(
+    "--limit",
+    type=click.IntRange(min=1),
+    default=QUEUE_ROWS,
+    metavar="N",
+    help=f"How many rows. Default: {QUEUE_ROWS}.",
+)
+@click.option("--param", "params", multiple=True, metavar="NAME=VALUE", help="As for query.")
+def export(graph: Path, queue: str, output: Path, limit: int, params: tuple[str, ...]) -> None:
+    """Write the head of a queue for review."""
+    from kg.audit.review.handouts import export_queue
+
+    rows = export_queue(Reader(graph), queue, output, limit, _arguments(params))
+    _announce(rows, graph, output)
+    if rows == limit:
+        say("These are the queue's first rows. Raise --limit for more.")
+
+
+@review.command()
+@options.graph
+@handout
+@click.option(
+    "--size",
+    type=click.IntRange(min=1),
+    default=SAMPLE_SIZE,
+    metavar="N",
+    help=f"How many rows, over all groups. Default: {SAMPLE_SIZE}.",
+)
+@click.option("--groups", metavar="GROUPS", help="Separated by commas. Default: all.")
+@options.seed
+def sample(graph: Path, output: Path, **choices: Any) -> None:
+    """Draw a random sample whose review estimates the share of missed labels."""
+    from kg.audit.review.sample import draw_sample
+
+    outcome = draw_sample(graph, output, **choices)
+    _announce(outcome.added, graph, output)
+    _conclude(outcome, f"The estimate will be in: toxkg query {graph} missed-share")
+
+
+@review.command("import")
+@options.graph
+@returned
+@click.option("--reviewer", metavar="NAME", help="Default: as the file says, or your user name.")
+def import_review(graph: Path, file: Path, reviewer: str | None) -> None:
+    """Add the verdicts in a workbook, a CSV file or a Label Studio export."""
+    from kg.audit.review.verdicts import import_verdicts
+
+    outcome = import_verdicts(graph, file, reviewer)
+    say(f"Imported {counted(outcome.added, 'verdict')}.")
+    _conclude(outcome, f"See them with: toxkg query {graph} verdicts")
+
+
+@review.command()
+@options.graph
+@click.option(
+    "-o", "--output", type=options.PATH, required=True, metavar="FILE", help="A .csv or .xlsx."
+)
+@click.option("--corpus", metavar="NAME", help="Write only this corpus.")
+def corrected(graph: Path, output: Path, corpus: str | None) -> None:
+    """Write the posts as a plain table, with the labels that reviewers confirmed."""
+    from kg.audit.review.corrected import export_corrected
+
+    table = export_corrected(Reader(graph), output, corpus)
+    changed = table["added_targets"].count()
+    say(f"Wrote {counted(len(table), 'post')} to {output}, {changed:,} with added targets.")
+
+
+@click.group()
+def scores() -> None:
+    """Audit a toxicity classifier by its scores."""
+
+
+@scores.command("import")
+@options.graph
+@returned
+@click.option("--name", metavar="NAME", help="The classifier's name. Default: the file's.")
+@click.option(
+    "--threshold",
+    type=float,
+    default=THRESHOLD,
+    metavar="X",
+    help=f"The lowest score that means toxic. Default: {THRESHOLD}.",
+)
+@click.option("--corpus", metavar="NAME", help="The corpus that the ids belong to.")
+@options.id_column
+@click.option("--score-column", metavar="C", help="The column of scores.")
+def import_classifier(graph: Path, file: Path, **choices: Any) -> None:
+    """Add a table of post ids and scores, where higher means more toxic."""
+    from kg.audit.review.scores import import_scores
+
+    outcome = import_scores(graph, file, **choices)
+    say(f"Imported {counted(outcome.added, 'score')}.")
+    _conclude(outcome, f"See: toxkg query {graph} classifier-bias (or classifier-false-positives)")
+
+
+def _announce(rows: int, graph: Path, output: Path) -> None:
+    from kg.audit.review.label_studio import config_path
+
+    say(f"Wrote {counted(rows, 'row')} to {output}.")
+    if output.suffix.lower() == ".json":
+        say(f"The labelling config is {config_path(output)}.")
+    say(f"Once they are reviewed, run: toxkg review import {graph} FILE")
+
+
+def _conclude(outcome: "Outcome", next_step: str) -> None:
+    for note in [*outcome.notes, next_step]:
+        say(note)
