@@ -1,4 +1,4 @@
-"""`toxkg review` and `toxkg scores`. They import their work late, to keep `toxkg` quick to start."""
+"""`toxkg review` and `toxkg scores`. Each imports its work late, so that `toxkg` starts fast."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any

@@ -50,7 +50,12 @@ class Replay:
             f"in the graph: {listing(sorted(keys), most=5)}. They are kept, and not counted."
             for name, keys in self.absent.items()
         ]
-        self.writer.load(statements(f"{self.base}journal", {"tk:journalNote": [*notes]}))
+        facts: Facts = {
+            "rdf:type": node("tk:Journal"),
+            "dcterms:title": "Reviews",
+            "tk:readingNote": [*notes],
+        }
+        self.writer.load(statements(f"{self.base}journal", facts))
         return notes
 
     def _verdicts(self, entries: list[Entry]) -> None:

@@ -35,6 +35,8 @@ def import_scores(
     scores = cells.numbers(sheet, column)
     sheet.refuse(column, scores.is_infinite(), "is not a finite number. Correct it or clear it.")
     used, ids = scores.is_not_null(), tables.id_column(sheet, id_column)
+    if not used.any():
+        raise ToxkgError(f"{path}: the column {column} is empty. Name another with --score-column.")
     with amending(graph) as (reader, outcome):
         rows = tables.find_posts(reader, sheet, ids, used, corpus).with_columns(score=scores)
         found = used & rows["corpus"].is_not_null()

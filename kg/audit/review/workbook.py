@@ -56,7 +56,9 @@ def read(path: Path) -> Iterator[list[list[str]]]:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         for name in book.sheet_names:
-            rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             yield [[_as_text(cell) for cell in row] for row in rows]
     except CalamineError as error:
         raise ToxkgError(
