@@ -31,7 +31,7 @@ def known_evidence(writer: Writer, links: pl.DataFrame, matcher: Matcher, base: 
 
     shared = inside.filter(spelling("name") == spelling("found"))
     borrowed = inside.join(stated, left_on="term", right_on="concept").select(
-        "concept", "name", "group", INSIDE_A_PHRASE * pl.col("strength")
+        "concept", "name", "group", pl.col("strength") * INSIDE_A_PHRASE
     )
     strengths = (
         pl.concat([names.join(stated, on="concept"), borrowed])
