@@ -42,7 +42,9 @@ def by_term(texts: list[str], labelled: Labels, rng: np.random.Generator) -> Lab
     ]
     frequency = np.array([len(rows) ** 2 for rows in terms], dtype=float)
     hidden = np.zeros_like(labelled)
-    for term in rng.choice(len(terms), min(MOST_TERMS, len(terms)), False, frequency / frequency.sum()):
+    for term in rng.choice(
+        len(terms), min(MOST_TERMS, len(terms)), False, frequency / frequency.sum()
+    ):
         hidden[terms[term]] = labelled[terms[term]]
         if hidden.sum() >= HIDDEN_SHARE * labelled.sum():
             break
@@ -55,5 +57,7 @@ def tf_idf(texts: list[str], labelled: Labels, seed: int) -> NDArray[np.float64]
     scores = np.zeros(len(texts))
     for train, test in KFold(5, shuffle=True, random_state=seed).split(features):
         model = LogisticRegression(C=3, class_weight="balanced", solver="liblinear")
-        scores[test] = model.fit(features[train], labelled[train]).predict_proba(features[test])[:, 1]
+        scores[test] = model.fit(features[train], labelled[train]).predict_proba(features[test])[
+            :, 1
+        ]
     return scores

@@ -123,7 +123,9 @@ class _Stages:
                 own_groups(base, self.terms.groups),
                 provenance.of_dataset(base, ", ".join(each.name for each in corpora)),
                 provenance.of_build(base, recipe.method, recipe.seed, asdict(recipe.reading)),
-                provenance.of_file(base, f"{base}terms", "terms", recipe.terms) if recipe.terms else b"",
+                provenance.of_file(base, f"{base}terms", "terms", recipe.terms)
+                if recipe.terms
+                else b"",
                 sensitivity.of_model(base, self.model, recipe.model),
                 *(each.description(license_of(each.path) or recipe.license) for each in corpora),
                 *(each.annotations() for each in corpora),

@@ -95,7 +95,9 @@ def query(name: str) -> Record:
 def download(name: str, format: str) -> Response:
     """Every row of a stored query."""
     job = Job(stored=name, arguments=_arguments(name, ()), table_format=format)
-    response = send_result(service().downloads.run(job, download=True)[1], openapi.DOWNLOADS[format])
+    response = send_result(
+        service().downloads.run(job, download=True)[1], openapi.DOWNLOADS[format]
+    )
     response.headers.set("Content-Disposition", "attachment", filename=f"{name}.{format}")
     return response
 
@@ -139,7 +141,9 @@ def _required(name: str) -> str:
 
 def _arguments(name: str, reserved: tuple[str, ...]) -> dict[str, str]:
     arguments = {key: ",".join(given) for key, given in request.args.lists() if key not in reserved}
-    stored_query(name).bind(arguments, graph().reader.groups)  # A mistake need not wait for a worker.
+    stored_query(name).bind(
+        arguments, graph().reader.groups
+    )  # A mistake need not wait for a worker.
     return arguments
 
 

@@ -64,7 +64,9 @@ SCHEMAS = {
             _record(
                 concept=TEXT,
                 label=TEXT,
-                mentions=_list(_record(start=WHOLE, end=WHOLE, name=TEXT, kind=TEXT, weight=NUMBER)),
+                mentions=_list(
+                    _record(start=WHOLE, end=WHOLE, name=TEXT, kind=TEXT, weight=NUMBER)
+                ),
             )
         ),
         inferred=_list(_record(concept=TEXT, label=TEXT, via=_list(TEXT))),
@@ -98,7 +100,10 @@ SCHEMAS = {
         predicted_groups=_list(TEXT),
         concepts=_named("Links"),
         scores=_record(
-            score=_maybe(NUMBER), score_categories=_maybe(NUMBER), by_group=_map(NUMBER), missed_target=_map(NUMBER)
+            score=_maybe(NUMBER),
+            score_categories=_maybe(NUMBER),
+            by_group=_map(NUMBER),
+            missed_target=_map(NUMBER),
         ),
         sensitivity=_record(
             predicted=NUMBER,
@@ -190,7 +195,9 @@ def _stored(query: StoredQuery) -> Schema:
     formats = _in_path("format", "The file's format.", TEXT | {"enum": list(DOWNLOADS)})
     files: Schema = {media_type: {} for media_type in DOWNLOADS.values()}
     return {
-        f"/api/queries/{query.name}": _get_page(query.title, _named("Row"), *parameters, note=_maybe(TEXT)),
+        f"/api/queries/{query.name}": _get_page(
+            query.title, _named("Row"), *parameters, note=_maybe(TEXT)
+        ),
         f"/api/queries/{query.name}.{{format}}": {
             "get": _operation(f"{query.title}: every row", files, formats, *parameters)
         },

@@ -16,14 +16,18 @@ from scipy import sparse
 
 Matrix = NDArray[np.float64]
 
+LONG_POST_DISCOUNT = 0.2  # A name in a very long post is less often what the post is about.
+TYPICAL_CHARACTERS = 150  # Such a post gets half of that discount.
 FURTHER_MENTION = 0.5  # Each next-strongest concept counts this much less.
-LEARNED_SHARE = 0.7  # With many labels. The rest stays with knowledge, which labels cannot overrule.
-HALF_TRUST_LABELS = 10  # With this many labels, they get half of their share.
+LEARNED_SHARE = (
+    0.75  # With many labels. The rest stays with knowledge, which labels cannot overrule.
+)
+HALF_TRUST_LABELS = 5  # With this many labels, they get half of their share.
 FEWEST_LABELS = 5
 FOLDS = 4
 MOST_EXAMPLES = 4_000  # Of each class, in one fit. More costs time and ranks no better.
-INVERSE_PENALTY = 3
-CONTEXT_SCALE = 0.15  # Beside the text, so that the penalty leaves the text its say.
+INVERSE_PENALTY = 8
+CONTEXT_SCALE = 0.1  # Beside the text, so that the penalty leaves the text its say.
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class Labels:
     given: NDArray[np.bool_]
 
 
-def known(evidence: pl.DataFrame, posts: int, groups: Sequence[str]) -> Matrix:
+def known(evidence: pl.DataFrame, texts: pl.Series, groups: Sequence[str]) -> Matrix:
     """The chance that a post targets a group, going by the `strength` of each name in it."""
     strength = pl.col("strength")
     place = strength.rank("ordinal", descending=True).over("row", "group") - 1
@@ -46,9 +50,11 @@ def known(evidence: pl.DataFrame, posts: int, groups: Sequence[str]) -> Matrix:
         .group_by("row", column=pl.col("group").cast(pl.Enum(groups)).to_physical())
         .agg(chance=1 - pl.col("doubt").sort().product())
     )
-    matrix = np.zeros((posts, len(groups)))
+    matrix = np.zeros((len(texts), len(groups)))
     matrix[chances["row"].to_numpy(), chances["column"].to_numpy()] = chances["chance"].to_numpy()
-    return matrix
+    length = texts.str.len_chars().to_numpy()[:, None]
+    discounted: Matrix = matrix * (1 - LONG_POST_DISCOUNT * length / (length + TYPICAL_CHARACTERS))
+    return discounted
 
 
 def likelihoods(
@@ -63,7 +69,9 @@ def likelihoods(
         examples = min((asked & given).sum(), (asked & ~given).sum())
         if examples < FEWEST_LABELS:
             continue
-        context = np.column_stack([_context(prior, labels, column), length - length.mean(), toxicity])
+        context = np.column_stack(
+            [_context(prior, labels, column), length - length.mean(), toxicity]
+        )
         learned = _out_of_fold(features, CONTEXT_SCALE * context, asked, given, lots)
         trust = LEARNED_SHARE * examples / (examples + HALF_TRUST_LABELS)
         results[:, column] = trust * learned + (1 - trust) * prior[:, column]
@@ -123,5 +131,7 @@ def _out_of_fold(
                 random_state=0,
             ).fit(sparse.hstack([features[rows], context[rows]], format="csr"), given[rows])
             by_text, by_context = np.split(model.coef_[0], [features.shape[1]])
-            odds[held_out] += (features @ by_text + context @ by_context)[held_out] + model.intercept_
+            odds[held_out] += (features @ by_text + context @ by_context)[
+                held_out
+            ] + model.intercept_
     return 1 / (1 + np.exp(-odds))

@@ -32,6 +32,19 @@ def findings(reader: Reader) -> list[str]:
             f"{row['flagged']:,} of {row['candidates']:,} {sampled}posts with no {interest} label "
             f"({row['share']:.1%}) have words that point there.{meaning if row['flagged'] else ''}"
         )
+    if flagged := [row for row in reader.table("flagged-posts").records() if row["flagged"]]:
+        counts = ", ".join(
+            f"{row['group'].replace('_', ' ')} {row['flagged']:,}" for row in flagged
+        )
+        said.append(f"Flagged for review as likely misses: {counts}.")
+    for row in reader.table("missed-share").records()[-1:]:
+        if row["share"] is not None:
+            scope = "all groups" if row["group"] == "all" else row["group"].replace("_", " ")
+            said.append(
+                f"By the reviewed sample, annotators missed {row['share']:.0%} of the labels for "
+                f"{scope} "
+                f"(95% interval {row['low']:.0%} to {row['high']:.0%})."
+            )
     for row in reader.table("context-summary").records():
         said.append(
             f"With the parent shown, {row['decreased']:,} of {row['posts']:,} posts were rated "
@@ -51,8 +64,8 @@ def gaps(reader: Reader) -> list[str]:
         name, asked = corpus["name"], str(corpus["asked"]).split()
         if not asked:
             said.append(
-                f"{name} has no target labels, so it gives no groups, frequencies, scores or "
-                "missed targets. If a column holds them, name it with --targets-column."
+                f"{name} has no target labels, so it gives no frequencies, scores or missed "
+                "targets, and any groups are predicted. If a column holds them, name it with --targets-column."
             )
         elif unasked := [group for group in IDENTITY_GROUPS if group not in asked]:
             said.append(f"{name} was not annotated for {listing(unasked)}, so misses none of them.")
@@ -75,7 +88,7 @@ def gaps(reader: Reader) -> list[str]:
             f"Left out of the paper's samples, with under {SMALLEST_GROUP} posts: {listing(small)}."
         )
     if few := [name for name, row in groups.items() if 0 < row["counted"] < SMALLEST_GROUP]:
-        said.append(f"Scores for {listing(few)} rest on under {SMALLEST_GROUP} posts each.")
+        said.append(f"Frequencies for {listing(few)} rest on under {SMALLEST_GROUP} posts each.")
     if groups and sum(row["counted"] > 0 for row in groups.values()) < 2:
         said.append("Equation 1 compares groups, and fewer than two have posts to count.")
     return said

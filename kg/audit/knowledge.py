@@ -10,7 +10,9 @@ from kg.linking.matcher import Matcher
 INSIDE_A_PHRASE = 0.8  # How much of its strength a term keeps inside another ontology's name.
 
 
-def known_evidence(writer: Writer, links: pl.DataFrame, matcher: Matcher, base: str) -> pl.DataFrame:
+def known_evidence(
+    writer: Writer, links: pl.DataFrame, matcher: Matcher, base: str
+) -> pl.DataFrame:
     """The links that point to a `group`, each with the `strength` of its concept and name.
 
     Our terms and the user's have the last word on a name that they share with another ontology.

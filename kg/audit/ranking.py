@@ -45,7 +45,7 @@ def rank_by_detector(
     ranked_by = {row["group"]: row["property"] for row in writer.lookup("ranked-groups")}
     groups = list(ranked_by)
     evidence = known_evidence(writer, links, matcher, base)
-    scores = detector.known(evidence, len(posts), groups)
+    scores = detector.known(evidence, posts["text"], groups)
     cues = _cues(evidence.filter(pl.col("strength") >= WEAKEST_CUE))
 
     labels = _labels(writer, posts, groups)
@@ -55,7 +55,9 @@ def rank_by_detector(
         scores = detector.likelihoods(
             posts["text"], features.text_features(matrix, links), scores, labels, 3 * toxicity, seed
         )
-        covered = links["name"].unique().str.to_lowercase().str.extract_all(r"\w+").explode().drop_nulls()
+        covered = (
+            links["name"].unique().str.to_lowercase().str.extract_all(r"\w+").explode().drop_nulls()
+        )
         markers = marker_words(matrix, words, labels, groups, set(covered))
         cues = pl.concat([cues, markers], how="diagonal_relaxed")
 
@@ -94,7 +96,9 @@ def _cue_triples(cues: pl.DataFrame, posts: pl.DataFrame, base: str) -> bytes:
     """A cue is a word as evidence for a group. The posts that hold it share its node."""
     distinct = cues.select("word", "group", "concept").unique()
     # Numbered, so that an export without text has no post's word in an IRI.
-    numbers = distinct.select("group", "word").unique().sort("group", "word").with_row_index("number")
+    numbers = (
+        distinct.select("group", "word").unique().sort("group", "word").with_row_index("number")
+    )
     cue = iri(base, "cue/", pl.col("number"))
     about = {
         "tk:word": text("word"),

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from kg.errors import ToxkgError
+
 PATH = click.Path(path_type=Path)
 
 graph = click.argument("graph", type=PATH)
@@ -19,3 +21,16 @@ seed = click.option(
 model = click.option(
     "--model", type=PATH, metavar="MODEL", help="A sensitivity model. Default: the shipped one."
 )
+
+
+def named_values(params: tuple[str, ...]) -> dict[str, str]:
+    """The values of `--param`, by name."""
+    arguments: dict[str, str] = {}
+    for param in params:
+        name, equals, value = param.partition("=")
+        if not equals:
+            raise ToxkgError(f"--param {param} has no value. Write it as NAME=VALUE.")
+        if name in arguments:
+            raise ToxkgError(f"--param {name} is given twice. Give it once, as in {name}=a,b.")
+        arguments[name] = value
+    return arguments

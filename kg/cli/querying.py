@@ -43,7 +43,7 @@ def query(
     stored = stored_queries().get(source)
     if stored:
         # One row more than is shown, to know whether there are more.
-        results = reader.run_stored(stored, _arguments(params), first=limit and limit + 1)
+        results = reader.run_stored(stored, options.named_values(params), first=limit and limit + 1)
     else:
         results = _run_own(reader, source, params)
 
@@ -58,18 +58,6 @@ def query(
         say(f"These are the first {limit:,} rows. Raise --limit, or use --format csv without it.")
     if rows == 0:
         say(f"No rows. {stored.when_empty or ''}" if stored else "No rows.")
-
-
-def _arguments(params: tuple[str, ...]) -> dict[str, str]:
-    arguments: dict[str, str] = {}
-    for param in params:
-        name, equals, value = param.partition("=")
-        if not equals:
-            raise ToxkgError(f"--param {param} has no value. Write it as NAME=VALUE.")
-        if name in arguments:
-            raise ToxkgError(f"--param {name} is given twice. Give it once, as in {name}=a,b.")
-        arguments[name] = value
-    return arguments
 
 
 def _run_own(reader: Reader, source: str, params: tuple[str, ...]) -> Results:
@@ -88,7 +76,9 @@ def _run_own(reader: Reader, source: str, params: tuple[str, ...]) -> Results:
             f"The stored ones are: {', '.join(stored_queries())}."
         )
     try:
-        return reader.run(describe_query("This query", sparql).bind(_arguments(params), reader.groups))
+        return reader.run(
+            describe_query("This query", sparql).bind(options.named_values(params), reader.groups)
+        )
     except QueryError as error:
         raise QueryError(f"{origin}{error}") from error
 

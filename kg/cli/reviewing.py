@@ -7,7 +7,6 @@ import click
 
 from kg.audit.review import QUEUE_ROWS, QUEUES, SAMPLE_SIZE, THRESHOLD
 from kg.cli import options
-from kg.cli.querying import _arguments
 from kg.cli.terminal import say
 from kg.errors import counted
 from kg.graph.reader import Reader
@@ -47,7 +46,7 @@ def export(graph: Path, queue: str, output: Path, limit: int, params: tuple[str,
     """Write the head of a queue for review."""
     from kg.audit.review.handouts import export_queue
 
-    rows = export_queue(Reader(graph), queue, output, limit, _arguments(params))
+    rows = export_queue(Reader(graph), queue, output, limit, options.named_values(params))
     _announce(rows, graph, output)
     if rows == limit:
         say("These are the queue's first rows. Raise --limit for more.")

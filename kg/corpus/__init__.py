@@ -13,7 +13,7 @@ from kg.corpus.sheet import Sheet, read_sheet
 from kg.corpus.targets import group_of, plain_name
 from kg.errors import ToxkgError, listing
 
-__all__ = ["Corpus", "ReadOptions", "read_corpus"]
+__all__ = ["Corpus", "ReadOptions", "encoding_of", "read_corpus"]
 
 PACKED = {b"PK\x03\x04": "a zip or Excel file", b"\x1f\x8b": "gzipped", b"PAR1": "Parquet"}
 # Python's names for them, which drop a byte-order mark.
@@ -26,12 +26,14 @@ ENCODINGS = {
 UTF8_ONLY = re.compile(rb"\xc3[\x80-\xbf]|[\xe2\xef\xf0][\x80-\xbf]{2}")
 
 
-def read_corpus(path: Path, options: ReadOptions, own_groups: Mapping[str, list[str]] | None = None) -> Corpus:
+def read_corpus(
+    path: Path, options: ReadOptions, own_groups: Mapping[str, list[str]] | None = None
+) -> Corpus:
     """Read a corpus in any layout, telling them apart by their columns.
 
     `own_groups` has the user's own groups, each with the labels that mean it.
     """
-    encoding = _encoding(path)
+    encoding = encoding_of(path)
     with path.open(encoding=encoding, newline="") as file:
         is_json = file.read(1000).lstrip()[:1] == "{" or path.suffix == ".json"
         file.seek(0)
@@ -65,7 +67,8 @@ def read_corpus(path: Path, options: ReadOptions, own_groups: Mapping[str, list[
     return corpus
 
 
-def _encoding(path: Path) -> str:
+def encoding_of(path: Path) -> str:
+    """The encoding in which to read a text file, if toxkg can read it at all."""
     data = path.read_bytes()
     if not data:
         raise ToxkgError(f"{path} is empty. Check that it was saved whole.")

@@ -161,7 +161,9 @@ class CorpusTriples:
 
     def _other_targets(self) -> bytes:
         names = {plain_name(name) for name in self.corpus.target_names()} - set(self._known)
-        rows = [(name, self.corpus.own_groups.get(name) or group_of(name)) for name in sorted(names)]
+        rows = [
+            (name, self.corpus.own_groups.get(name) or group_of(name)) for name in sorted(names)
+        ]
         others = pl.DataFrame(rows, dict.fromkeys(["name", "group"], pl.String), orient="row")
         properties = {
             "rdf:type": term("tk:Target"),

@@ -3,8 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cache
-
-from pyoxigraph import Literal, parse
+from pathlib import Path
 
 from kg.graph.vocabulary import CORE_FILES, ONTOLOGY_FOLDER
 from kg.graph.writer import Writer
@@ -34,8 +33,7 @@ def plain_name(name: str) -> str:
 @cache
 def known_targets() -> dict[str, Target]:
     """Our targets under the plain form of each of their names."""
-    groups = Writer()
-    groups.store.load(path=ONTOLOGY_FOLDER / "groups.ttl")
+    groups = _load(ONTOLOGY_FOLDER / "groups.ttl")
     return {
         plain_name(row.pop("name")): Target(**row) for row in groups.select("targets").records()
     }
@@ -49,10 +47,12 @@ def group_of(name: str) -> str | None:
 
 @cache
 def _terms() -> dict[str, str]:
-    # Each file of terms is named after its group.
-    return {
-        plain_name(quad.object.value): path.stem
-        for path in CORE_FILES
-        for quad in parse(path=path)
-        if quad.predicate.value.endswith("Label") and isinstance(quad.object, Literal)
-    }
+    rows = _load(*CORE_FILES).select("target-terms").records()
+    return {plain_name(row["name"]): row["group"] for row in rows}
+
+
+def _load(*files: Path) -> Writer:
+    scratch = Writer()
+    for path in files:
+        scratch.store.load(path=path)
+    return scratch

@@ -161,7 +161,9 @@ def describe_query(name: str, sparql: str) -> StoredQuery:
 
 def _parameter(sparql: str, name: str, kind: str, meaning: str) -> Parameter:
     if kind not in (*TYPES, "groups"):
-        raise ToxkgError(f"Parameter {name} has the type {kind!r}. Choose: {listing(TYPES)}, groups.")
+        raise ToxkgError(
+            f"Parameter {name} has the type {kind!r}. Choose: {listing(TYPES)}, groups."
+        )
     blocks = [terms for variable, terms in VALUES.findall(sparql) if variable == name]
     if not blocks:
         raise ToxkgError(f"Parameter {name} is never bound. Add VALUES ?{name} {{ }} to the query.")

@@ -68,7 +68,9 @@ class Reader:
         """The rows of a queue that are on its shortlist, however few that is."""
         query = queries.stored_query(name)
         keys = self._shortlist(query, arguments, SHORTLIST_ROWS)
-        return Table.of(self.store.query(queries.restrict(query.bind(arguments, self.groups), *keys)))
+        return Table.of(
+            self.store.query(queries.restrict(query.bind(arguments, self.groups), *keys))
+        )
 
     def _shortlist(
         self, query: StoredQuery, arguments: Mapping[str, Argument], first: int

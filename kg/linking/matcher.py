@@ -66,7 +66,9 @@ class Matcher:
     def only(self, prefixes: tuple[str, ...]) -> Self:
         """A matcher of just the concepts whose IRIs start so, and the masks."""
         wanted = pl.any_horizontal(pl.col("concept").str.starts_with(each) for each in prefixes)
-        return type(self)(self._lexicon.filter(wanted.fill_null(True)), overlapping=self._overlapping)
+        return type(self)(
+            self._lexicon.filter(wanted.fill_null(True)), overlapping=self._overlapping
+        )
 
     def link(self, texts: pl.Series) -> pl.DataFrame:
         """Each pair of a text's `row` and a `concept`, with its best `weight` and `name`."""
@@ -75,7 +77,9 @@ class Matcher:
         found = self._search(keys.str.join(" \n ").item())
         ends = (keys.str.len_chars().cast(pl.Int64) + 3).cum_sum().to_numpy()
         rows = np.searchsorted(ends, found[:, 1], side="right")
-        links = self._entries.select("concept", "weight", "name")[found[:, 0]].with_columns(row=rows)
+        links = self._entries.select("concept", "weight", "name")[found[:, 0]].with_columns(
+            row=rows
+        )
         links = links.explode("concept", "weight", "name").drop_nulls()
 
         # The few texts with a disguise need offsets, so they go the way of a single text.

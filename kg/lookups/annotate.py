@@ -59,7 +59,9 @@ def _scores(reader: Reader, asserted: list[set[str]], implied: dict[str, set[str
         (text, name): score
         for values in passes(groups)
         for text, name, score in rows_of(
-            scratch.query(queries.bind(queries.load("build/scores").sparql, values), prefixes=PREFIXES)
+            scratch.query(
+                queries.bind(queries.load("build/scores").sparql, values), prefixes=PREFIXES
+            )
         )
     }
     return [

@@ -7,11 +7,27 @@ from itertools import islice
 from pyoxigraph import NamedNode
 
 from kg.audit.findings import findings, gaps
+from kg.graph.queries import StoredQuery, stored_query
 from kg.graph.reader import Reader
+from kg.graph.results import Table
 from kg.lookups.facts import Record
 from kg.server.pages.charts import Chart, chart
 from kg.server.pages.templating import slur_pattern
 
+AUDIT_ROWS = 15
+AUDIT = (
+    "flagged-posts",
+    "missed-share",
+    "missed-concepts",
+    "uncovered-words",
+    "unsupported-labels",
+    "annotator-misses",
+    "annotator-agreement",
+    "sensitivity-by-group",
+    "sensitivity-by-concept",
+    "classifier-bias",
+    "classifier-false-positives",
+)
 HEAT_MAP_CONCEPTS = 5  # For each group.
 
 
@@ -24,7 +40,7 @@ class Digest:
 
     def warm_up(self) -> None:
         """Work out every part."""
-        _ = self.overview, self.missed_targets, self.needs_context, self.slurs
+        _ = self.overview, self.missed_targets, self.needs_context, self.slurs, self.audit
 
     @cached_property
     def overview(self) -> Record:
@@ -40,6 +56,11 @@ class Digest:
         }
 
     @cached_property
+    def audit(self) -> list[tuple[StoredQuery, Table]]:
+        """The first rows of each of the audit's queries."""
+        return [(stored_query(name), self._reader.table(name, limit=AUDIT_ROWS)) for name in AUDIT]
+
+    @cached_property
     def slurs(self) -> re.Pattern[str]:
         """Finds the names that stay blurred."""
         return slur_pattern(row["name"] for row in self._reader.select("slurs"))
@@ -48,7 +69,10 @@ class Digest:
     def representatives(self) -> dict[str, list[Record]]:
         """Each group's representative concepts, by margin."""
         rows = self._reader.table("representative-concepts").records()
-        return {group: [row for row in rows if row["group"] == group] for group in (*self._reader.groups, "none")}
+        return {
+            group: [row for row in rows if row["group"] == group]
+            for group in (*self._reader.groups, "none")
+        }
 
     @cached_property
     def missed_targets(self) -> list[Record]:
@@ -76,7 +100,10 @@ class Digest:
             for row in islice(distinct.values(), HEAT_MAP_CONCEPTS):
                 usage = self._reader.select("concept-usage", concept=[NamedNode(row["concept"])])
                 rows.append(row | {"cells": {each["group"]: each["frequency"] for each in usage}})
-        return {"groups": [group for group in (*self._reader.groups, "none") if group in counted], "rows": rows}
+        return {
+            "groups": [group for group in (*self._reader.groups, "none") if group in counted],
+            "rows": rows,
+        }
 
     def _charts(self) -> list[Chart]:
         """Figures 1 to 4 of Xenos et al., as far as the corpus supports them."""

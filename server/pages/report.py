@@ -21,6 +21,7 @@ def render_report(reader: Reader) -> str:
     environment.globals.update(live=False, slurs=lambda: digest.slurs)
     return environment.get_template("report.html").render(
         **digest.overview,
+        audit=digest.audit,
         missed=digest.missed_targets[:QUEUE_ROWS],
         needing=digest.needs_context[:QUEUE_ROWS],
     )

@@ -39,7 +39,9 @@ def _offer_links(state: BlueprintSetupState) -> None:
     state.app.jinja_env.globals.update(
         live=True,
         slurs=lambda: edition().digest.slurs,
-        local=_local, post_link=_post_link, at_offset=at_offset
+        local=_local,
+        post_link=_post_link,
+        at_offset=at_offset,
     )
 
 
@@ -60,6 +62,12 @@ def _post_link(corpus: str, post_id: str) -> str:
 def overview() -> str:
     """The findings."""
     return render_template("overview.html", **edition().digest.overview)
+
+
+@blueprint.get("/audit")
+def audit() -> str:
+    """The audit of labels, annotators, context and classifiers."""
+    return render_template("audit.html", audit=edition().digest.audit)
 
 
 @blueprint.get("/missed-targets")

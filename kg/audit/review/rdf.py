@@ -139,12 +139,10 @@ class Replay:
                 "prov:hadPrimarySource": source,
             }
             scores = pl.DataFrame(rows, {"post": pl.String, "score": pl.Float64}, orient="row")
-            triples = describe(scores, iri(pl.col("post")), {"rdf:value": typed("score", "double")})
             self.writer.load(
                 self._source(source, "scores", entry),
                 statements(classifier.value, facts),
-                # describe() takes only prefixed names, and each classifier has its own property.
-                triples.replace(str(node("rdf:value")).encode(), f"<{output}>".encode()),
+                describe(scores, iri(pl.col("post")), {f"<{output}>": typed("score", "double")}),
             )
             self.writer.derive("classifier-false-positives", classifier=[classifier])
         self.writer.derive("classifier-bias", classifier=[classifier])

@@ -8,7 +8,7 @@ from typing import NoReturn
 import polars as pl
 
 from kg.audit.review import workbook
-from kg.corpus import _encoding
+from kg.corpus import encoding_of
 from kg.corpus.posts import ID_COLUMNS, WHOLE_FLOAT
 from kg.corpus.sheet import HEADER_SEARCH_LINES, Sheet, read_sheet
 from kg.corpus.targets import plain_name
@@ -39,7 +39,7 @@ def read_table(path: Path, wanted: Sequence[str], remedy: str) -> Sheet:
     with path.open("rb") as start:
         if start.read(4) in WORKBOOK_SIGNATURES:
             return _from_workbook(path, wanted, missing)
-    with path.open(encoding=_encoding(path), newline="") as file:
+    with path.open(encoding=encoding_of(path), newline="") as file:
         try:
             return read_sheet(path, file, wanted, ID_COLUMNS)
         except ToxkgError as error:
