@@ -1,6 +1,6 @@
 """Public corpora with target labels, each frozen into a half for tuning and a half for testing.
 
-A post's half follows from a hash of its text. Nothing that ships is tuned or trained on a test half.
+A post's half follows from a hash of its text. Nothing that ships is tuned on a test half.
 """
 
 import csv

@@ -30,7 +30,14 @@ from kg.recipe import Recipe
 from kg.sensitivity import rdf as sensitivity
 from kg.sensitivity.model import Model
 
-BATCH_POSTS = 20_000
+BATCH_POSTS = 40_000
+LAST_QUERIES = (
+    "shortlist-missed-targets",
+    "shortlist-needs-context",
+    "glosses",
+    "shifts",
+    "totals",
+)
 
 
 def build(recipe: Recipe, graph: Path, progress: Progress) -> None:
@@ -61,16 +68,14 @@ def build(recipe: Recipe, graph: Path, progress: Progress) -> None:
 
         detecting = background.submit(run.detect_misses, posts, links, matcher)
         run.weigh_concepts(posts, links)
-        run.score_posts()
-        detecting.result()
-        storing.result()
+        scoring = background.submit(run.score_posts, "tk:Category", "category_score")
+        run.score_posts("tk:Concept", "score")
+        for stage in (storing, detecting, scoring):
+            stage.result()
 
         with progress.stage("Ranking the queues"):
-            auditing = background.submit(run.finish_audit)
             replay(writer, graph, recipe.base)
-            writer.derive("shortlist-missed-targets")
-            writer.derive("shortlist-needs-context")
-            auditing.result()
+            writer.load(*background.map(writer.construct, LAST_QUERIES))
         matcher.save(place / folder.LEXICON)
         shutil.copyfile(recipe.model, place / folder.MODEL)
 
@@ -94,14 +99,14 @@ class _Stages:
         with self.progress.stage("Reading ontologies"):
             ontologies = {path: read_ontology(path) for path in files}
             self.writer.load(*ontologies.values(), self.terms.ntriples)
-            self.writer.derive("concepts")
-            names = self.writer.select("names").frame()
             self.writer.load(
+                self.writer.construct("concepts"),
                 *(
                     provenance.of_ontology(base, path, triples, license_of(path))
                     for path, triples in ontologies.items()
-                )
+                ),
             )
+            names = self.writer.select("names").frame()
             if self.by_paper:
                 return Matcher(lexicon.every_name(names), overlapping=True)
             kept = lexicon.unambiguous_names(
@@ -131,9 +136,10 @@ class _Stages:
                 *(each.annotations() for each in corpora),
             )
             ranked_by = "tk:scoreProperty" if self.by_paper else "tk:likelihoodProperty"
-            writer.derive("ranked-by", kind=[node(ranked_by)])
             writer.derive("tallies")
-            writer.derive("groups")
+            writer.load(
+                writer.construct("groups"), writer.construct("ranked-by", kind=[node(ranked_by)])
+            )
             if self.by_paper:
                 members = writer.select("members", group=[node(f"group:{g}") for g in GROUPS])
                 sample = balanced_sample(members.frame(), recipe.seed)
@@ -161,9 +167,9 @@ class _Stages:
             for each in corpora:
                 for posts in each.corpus.posts.iter_slices(BATCH_POSTS):
                     predictions = sensitivity.predictions(each, posts, self.model)
-                    self.writer.load(each.posts(posts), predictions)
+                    self.writer.load(each.posts(posts), each.votes(posts), predictions)
                     advance(len(posts))
-                self.writer.load(each.votes(), sensitivity.chances(each))
+                self.writer.load(sensitivity.chances(each))
             self.writer.derive("context")
             self.writer.derive("excess-delta")
 
@@ -172,7 +178,6 @@ class _Stages:
             mentioned = map(NamedNode, links["concept"].unique())
             whole = [Literal(not self.by_paper)]
             self.writer.derive("ancestors", concept=mentioned, whole_ancestry=whole)
-            self.writer.derive("categories")
 
     def detect_misses(self, posts: pl.DataFrame, links: pl.DataFrame, matcher: Matcher) -> None:
         if not self.by_paper:
@@ -183,18 +188,11 @@ class _Stages:
     def weigh_concepts(self, posts: pl.DataFrame, links: pl.DataFrame) -> None:
         with self.progress.stage("Counting concepts"):
             self.writer.derive("frequencies")
-            self.writer.derive("weights")
-            self.writer.derive("standings")
+            self.writer.load(*map(self.writer.construct, ("weights", "standings")))
             if self.by_paper:
                 ranking.rank_by_equation(self.writer, posts, links, self.recipe.base)
 
-    def score_posts(self) -> None:
-        with self.progress.stage("Scoring posts"):
-            groups = self.writer.lookup("scored-groups")
-            for over, stored_as in (("tk:Concept", "score"), ("tk:Category", "category_score")):
-                for values in passes(groups, stored_as):
-                    self.writer.derive("scores", over=[node(over)], **values)
-
-    def finish_audit(self) -> None:
-        for name in ("glosses", "flags", "shifts", "totals"):
-            self.writer.derive(name)
+    def score_posts(self, over: str, stored_as: str) -> None:
+        with self.progress.stage(f"Working out each post's {stored_as.replace('_', ' ')}"):
+            for values in passes(self.writer.lookup("scored-groups"), stored_as):
+                self.writer.derive("scores", over=[node(over)], **values)

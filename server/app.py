@@ -68,7 +68,7 @@ def _at_latest_build(app: WSGIApplication, service: Service, routes: Map) -> WSG
 
     def is_route(path: str) -> bool:
         try:
-            return routes.bind("").match(path)[0] != "linked_data.resource"
+            return str(routes.bind("").match(path)[0]) != "linked_data.resource"
         except HTTPException as error:
             return error.code != 404
 

@@ -65,7 +65,8 @@ def gaps(reader: Reader) -> list[str]:
         if not asked:
             said.append(
                 f"{name} has no target labels, so it gives no frequencies, scores or missed "
-                "targets, and any groups are predicted. If a column holds them, name it with --targets-column."
+                "targets, and any groups are predicted. "
+                "If a column holds them, name it with --targets-column."
             )
         elif unasked := [group for group in IDENTITY_GROUPS if group not in asked]:
             said.append(f"{name} was not annotated for {listing(unasked)}, so misses none of them.")

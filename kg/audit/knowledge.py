@@ -1,6 +1,10 @@
 """What the ontologies say about each link, regardless of any label."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from pyoxigraph import NamedNode
 
 from kg.graph.vocabulary import PREFIXES
@@ -8,6 +12,9 @@ from kg.graph.writer import Writer
 from kg.linking.matcher import Matcher
 
 INSIDE_A_PHRASE = 0.8  # How much of its strength a term keeps inside another ontology's name.
+LONG_POST_DISCOUNT = 0.2  # A name in a very long post is less often what the post is about.
+TYPICAL_CHARACTERS = 150  # Such a post gets half of that discount.
+FURTHER_MENTION = 0.5  # Each next-strongest concept counts this much less.
 
 
 def known_evidence(
@@ -43,3 +50,26 @@ def known_evidence(
     )
     evidence = links.join(strengths, on=["concept", "name"])
     return evidence.with_columns(pl.col("strength") * pl.col("weight"))
+
+
+def known_chances(
+    evidence: pl.DataFrame, texts: pl.Series, groups: Sequence[str]
+) -> NDArray[np.float64]:
+    """The chance that a post targets a group, going by the `strength` of each name in it."""
+    strength = pl.col("strength")
+    place = strength.rank("ordinal", descending=True).over("row", "group") - 1
+    chances = (
+        evidence.filter(pl.col("group").is_in(groups))
+        .group_by("row", "group", "name")
+        .agg(strength.max())
+        .with_columns(doubt=1 - strength * FURTHER_MENTION**place)
+        .group_by("row", column=pl.col("group").cast(pl.Enum(groups)).to_physical())
+        .agg(chance=1 - pl.col("doubt").sort().product())
+    )
+    matrix = np.zeros((len(texts), len(groups)))
+    matrix[chances["row"].to_numpy(), chances["column"].to_numpy()] = chances["chance"].to_numpy()
+    length = texts.str.len_chars().to_numpy()[:, None]
+    discounted: NDArray[np.float64] = matrix * (
+        1 - LONG_POST_DISCOUNT * length / (length + TYPICAL_CHARACTERS)
+    )
+    return discounted

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kg.audit.detector import Labels
+from kg.audit.labels import Labels
 
 FEWEST_POSTS = 3
 LOWEST_SHARE = 0.3  # Of a word's posts that are in the group, at the low end of its interval.

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from pyoxigraph import NamedNode
 
-from kg.audit import detector, features
-from kg.audit.knowledge import known_evidence
+from kg.audit.knowledge import known_chances, known_evidence
+from kg.audit.labels import labels_of
 from kg.audit.markers import marker_words
 from kg.corpus.rdf import CorpusTriples
 from kg.graph.provenance import Facts, node, statements
@@ -16,9 +17,10 @@ from kg.graph.vocabulary import PREFIXES
 from kg.graph.writer import Writer
 from kg.linking.matcher import Matcher
 
-BATCH_POSTS = 50_000
 WEAKEST_CUE = 0.1
 DECIMALS = 7
+FLAG_FROM = 0.2  # A sure word that no annotator knew scores just above this.
+PREDICT_FROM = 0.5
 
 
 def all_posts(corpora: Sequence[CorpusTriples]) -> pl.DataFrame:
@@ -45,11 +47,13 @@ def rank_by_detector(
     ranked_by = {row["group"]: row["property"] for row in writer.lookup("ranked-groups")}
     groups = list(ranked_by)
     evidence = known_evidence(writer, links, matcher, base)
-    scores = detector.known(evidence, posts["text"], groups)
+    scores = known_chances(evidence, posts["text"], groups)
     cues = _cues(evidence.filter(pl.col("strength") >= WEAKEST_CUE))
 
-    labels = _labels(writer, posts, groups)
+    labels = labels_of(writer, posts, groups)
     if labels.given.any():
+        from kg.audit import detector, features  # scikit-learn takes over a second to import.
+
         matrix, words = features.post_words(posts["text"])
         toxicity = posts["toxicity"].fill_null(strategy="mean").fill_null(0).to_numpy()
         scores = detector.likelihoods(
@@ -61,16 +65,26 @@ def rank_by_detector(
         markers = marker_words(matrix, words, labels, groups, set(covered))
         cues = pl.concat([cues, markers], how="diagonal_relaxed")
 
-    table = posts.select("post").hstack(pl.DataFrame(scores.round(DECIMALS), groups))
+    scores = scores.round(DECIMALS)
+    table = posts.select("post").hstack(pl.DataFrame(scores, groups, orient="row"))
     # A post with no triple has a likelihood of 0.
     properties = {
         f"<{ranked_by[group]}>": pl.when(pl.col(group) > 0).then(typed(group, "double"))
         for group in groups
     }
-    for batch in table.iter_slices(BATCH_POSTS):
-        writer.load(describe(batch, pl.col("post"), properties))
-    writer.load(_cue_triples(cues, posts, base), _provenance(base, ranked_by.values()))
-    writer.derive("predicted-groups")
+    unlabelled = ~labels.given
+    writer.load(
+        describe(table, pl.col("post"), properties),
+        _pairs("tk:flaggedFor", unlabelled & labels.asked & (scores >= FLAG_FROM), posts, groups),
+        _pairs(
+            "tk:predictedGroup",
+            unlabelled & ~labels.asked & (scores >= PREDICT_FROM),
+            posts,
+            groups,
+        ),
+        _cue_triples(cues, posts, base),
+        _provenance(base, ranked_by.values()),
+    )
 
 
 def rank_by_equation(writer: Writer, posts: pl.DataFrame, links: pl.DataFrame, base: str) -> None:
@@ -79,13 +93,12 @@ def rank_by_equation(writer: Writer, posts: pl.DataFrame, links: pl.DataFrame, b
     writer.load(_cue_triples(_cues(evidence), posts, base))
 
 
-def _labels(writer: Writer, posts: pl.DataFrame, groups: list[str]) -> detector.Labels:
-    asked, given = [], []
-    for group in groups:
-        members = writer.select("members", group=[node(f"group:{group}")]).frame()
-        given.append(posts["post"].is_in(members.select(iri(pl.col("post"))).to_series().implode()))
-        asked.append(posts["asked"].list.contains(group).fill_null(False))
-    return detector.Labels(np.column_stack(asked), np.column_stack(given))
+def _pairs(name: str, chosen: NDArray[np.bool_], posts: pl.DataFrame, groups: list[str]) -> bytes:
+    rows, columns = chosen.nonzero()
+    pairs = pl.DataFrame(
+        {"post": posts["post"].gather(rows), "group": pl.Series(groups).gather(columns)}
+    )
+    return describe(pairs, pl.col("post"), {name: iri(PREFIXES["group"], pl.col("group"))})
 
 
 def _cues(evidence: pl.DataFrame) -> pl.DataFrame:
@@ -117,6 +130,10 @@ def _provenance(base: str, properties: Iterable[str]) -> bytes:
         "rdf:type": node("tk:Model"),
         "dcterms:title": "missed-target detector",
         "prov:wasGeneratedBy": NamedNode(f"{base}build"),
-        "tk:computes": [*map(NamedNode, properties), node("tk:predictedGroup")],
+        "tk:computes": [
+            *map(NamedNode, properties),
+            node("tk:flaggedFor"),
+            node("tk:predictedGroup"),
+        ],
     }
     return statements(f"{base}detector", facts)

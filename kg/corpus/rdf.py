@@ -74,9 +74,9 @@ class CorpusTriples:
         parents = {"rdf:type": term("sioc:Item"), "sioc:content": text("parent_text")}
         return describe(posts, self.post(), own) + describe(outside, parent, parents)
 
-    def votes(self) -> bytes:
-        """The counts of votes in each condition."""
-        votes = self.corpus.votes
+    def votes(self, posts: pl.DataFrame) -> bytes:
+        """The counts of votes on some of the posts, in each condition."""
+        votes = self.corpus.votes.join(posts, on="id", how="semi")
 
         def counts(table: pl.DataFrame, subject: pl.Expr, suffix: str = "") -> bytes:
             unsure = pl.when(pl.col("unsure") > 0).then(typed("unsure", "integer"))
@@ -91,9 +91,7 @@ class CorpusTriples:
             )
 
         # A parent with an id may have votes of its own, which these must not be mixed with.
-        text_only = self.corpus.posts.filter(
-            pl.col("parent_id").is_null(), pl.col("parent_text").is_not_null()
-        )
+        text_only = posts.filter(pl.col("parent_id").is_null(), pl.col("parent_text").is_not_null())
         on_parents = votes.filter(condition="parent").join(text_only, on="id", how="semi")
         return (
             counts(votes.filter(condition="alone"), self.post())

@@ -1,22 +1,16 @@
 """Filling a store: loading triples, and deriving more from them in SPARQL."""
 
-import math
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Self
 
-from pyoxigraph import Literal, NamedNode, QuerySolutions, QueryTriples, RdfFormat, Store
+from pyoxigraph import QuerySolutions, QueryTriples, RdfFormat, Store
 
 from kg.graph import queries
+from kg.graph.functions import FUNCTIONS, NAMESPACE
 from kg.graph.queries import Term
 from kg.graph.results import Table
 from kg.graph.vocabulary import PREFIXES
-
-# SPARQL has no square root.
-FUNCTIONS: dict[NamedNode, Any] = {
-    NamedNode("urn:toxkg:sqrt"): lambda number: Literal(math.sqrt(float(number.value)))
-}
 
 
 class Writer:
@@ -24,7 +18,6 @@ class Writer:
 
     def __init__(self, folder: Path | None = None) -> None:
         self.store = Store(folder)
-        self._scratch = folder and folder.parent
 
     def __enter__(self) -> Self:
         return self
@@ -35,18 +28,22 @@ class Writer:
         del self.store  # The only way to close it.
 
     def load(self, *ntriples: bytes) -> None:
-        """Add N-Triples that are known to be valid."""
-        self.store.bulk_load(b"".join(ntriples), RdfFormat.N_TRIPLES, lenient=True)
+        """Add N-Triples that are known to be valid.
 
-    def derive(self, name: str, **values: Iterable[Term]) -> None:
-        """Run one of the build's CONSTRUCT queries and add its triples."""
+        Each load makes the store merge its files again, so a few large ones cost less than many.
+        """
+        if data := b"".join(ntriples):
+            self.store.bulk_load(data, RdfFormat.N_TRIPLES, lenient=True)
+
+    def construct(self, name: str, **values: Iterable[Term]) -> bytes:
+        """The N-Triples of one of the build's CONSTRUCT queries."""
         triples = self._run(f"build/{name}", values)
         assert isinstance(triples, QueryTriples)
-        # Through a file and the bulk loader: five times as fast as INSERT ... WHERE.
-        with tempfile.TemporaryFile(dir=self._scratch) as file:
-            triples.serialize(file, RdfFormat.N_TRIPLES)
-            file.seek(0)
-            self.store.bulk_load(file, RdfFormat.N_TRIPLES, lenient=True)
+        return triples.serialize(format=RdfFormat.N_TRIPLES) or b""
+
+    def derive(self, name: str, **values: Iterable[Term]) -> None:
+        """Run such a query and add its triples: five times as fast as INSERT ... WHERE."""
+        self.load(self.construct(name, **values))
 
     def select(self, name: str, **values: Iterable[Term]) -> Table:
         """Run one of the build's SELECT queries."""
@@ -62,4 +59,6 @@ class Writer:
 
     def _run(self, name: str, values: dict[str, Iterable[Term]]) -> object:
         sparql = queries.bind(queries.load(name).sparql, values)
-        return self.store.query(sparql, prefixes=PREFIXES, custom_functions=FUNCTIONS)
+        return self.store.query(
+            sparql, prefixes=PREFIXES | {"fn": NAMESPACE}, custom_functions=FUNCTIONS
+        )

@@ -14,12 +14,10 @@ def post_words(texts: pl.Series) -> pl.DataFrame:
     """The `value` of each distinct `word` in each `row`."""
     words = texts.str.to_lowercase().str.replace_many(["\n", "\r", "\t", "’"], [" ", " ", " ", "'"])
     return (
-        pl.DataFrame({"word": words.str.split(" ")})
+        pl.DataFrame({"word": words.str.split(" ").list.filter(pl.element() != "").list.unique()})
         .with_row_index("row")
+        .with_columns(value=1 / pl.col("word").list.len().sqrt())
         .explode("word")
-        .filter(pl.col("word") != "")
-        .unique()
-        .with_columns(value=1 / pl.len().over("row").sqrt())
     )
 
 

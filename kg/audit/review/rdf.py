@@ -6,7 +6,6 @@ import polars as pl
 from pyoxigraph import Literal, NamedNode, Quad
 
 from kg.audit.review import journal
-from kg.audit.review.extensions import ExtendedWriter
 from kg.audit.review.journal import Entry
 from kg.audit.review.verdicts import NEEDS_CONTEXT, Verdict
 from kg.errors import counted, listing
@@ -23,7 +22,7 @@ class Replay:
     """One pass over a folder's journals."""
 
     def __init__(self, writer: Writer, graph: Path, base: str) -> None:
-        self.writer = ExtendedWriter(writer)
+        self.writer = writer
         self.graph = graph
         self.base = base
         self.questions = {NEEDS_CONTEXT: node("tk:needsContext")} | {

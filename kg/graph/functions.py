@@ -1,37 +1,13 @@
-"""The functions that the estimates need and SPARQL lacks."""
+"""The functions that the build's own queries may call beyond SPARQL's, under the prefix `fn`."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from pyoxigraph import Literal, NamedNode
 
-from kg.graph import queries
-from kg.graph.queries import Term
-from kg.graph.vocabulary import PREFIXES
-from kg.graph.writer import Writer
-
 NAMESPACE = "urn:toxkg:function:"
-
-
-class ExtendedWriter(Writer):
-    """Another writer's store, with `fn:sqrt`, `fn:betaQuantile` and `fn:auc` in its queries."""
-
-    def __init__(self, writer: Writer) -> None:
-        vars(self).update(vars(writer))
-
-    def _run(self, name: str, values: dict[str, Iterable[Term]]) -> object:
-        functions: dict[str, Callable[..., Any]] = {
-            "sqrt": _sqrt,
-            "betaQuantile": _beta_quantile,
-            "auc": _auc,
-        }
-        return self.store.query(
-            queries.bind(queries.load(f"build/{name}").sparql, values),
-            prefixes=PREFIXES | {"fn": NAMESPACE},
-            custom_functions={NamedNode(NAMESPACE + key): each for key, each in functions.items()},
-        )
 
 
 def _sqrt(number: Literal) -> Literal:
@@ -54,3 +30,10 @@ def _auc(negatives: Literal, positives: Literal) -> Literal | None:
         return None
     twice_won = low.searchsorted(high, "left").sum() + low.searchsorted(high, "right").sum()
     return Literal(float(twice_won / (2 * low.size * high.size)))
+
+
+FUNCTIONS: dict[NamedNode, Callable[..., Any]] = {
+    NamedNode(f"{NAMESPACE}sqrt"): _sqrt,
+    NamedNode(f"{NAMESPACE}betaQuantile"): _beta_quantile,
+    NamedNode(f"{NAMESPACE}auc"): _auc,
+}
