@@ -38,7 +38,9 @@ def test_every_option_is_documented(name, command):
 
 def test_every_query_prefix_and_function_is_documented():
     assert [
-        name for name in [*stored_queries(), *PREFIXES] if f"`{name}`" not in page("queries")
+        name
+        for name in [*stored_queries(), *PREFIXES]
+        if f"`{name}`" not in page("queries") + page("audit")
     ] == []
     public = [*kg.__all__, *(n for n, v in vars(kg.Graph).items() if callable(v) and n[0] != "_")]
     assert [name for name in public if not re.search(rf"`(kg\.)?{name}\b", page("python"))] == []

@@ -37,7 +37,7 @@ DEMO_TABLES = {
     "ontologies",
     multiple=True,
     metavar="FILE_OR_NAME",
-    help="An OWL or SKOS file, 'gsso' to download GSSO, or 'core'. May be repeated.",
+    help="An OWL, SKOS or OBO file, 'gsso' to download GSSO, or 'core'. May be repeated.",
 )
 @click.option(
     "--terms", type=options.PATH, metavar="FILE", help="Your own terms, exclusions and groups."

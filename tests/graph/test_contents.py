@@ -23,7 +23,9 @@ def test_a_post_with_its_parent_concepts_and_scores(small):
     assert post["parent"]["text"] == "The women won again."
     assert post["annotations"]["groups"] == ["sexual_orientation"]
     asserted = {each["label"]: each["mentions"] for each in post["concepts"]["asserted"]}
-    assert asserted["Polari"] == [{"start": 25, "end": 31, "name": "Polari", "kind": "label"}]
+    assert asserted["Polari"] == [
+        {"start": 25, "end": 31, "name": "Polari", "kind": "label", "weight": 1}
+    ]
     assert {"secret slang", "entity"} <= {each["label"] for each in post["concepts"]["inferred"]}
     assert post["scores"]["score"] is None  # It is already in a group of interest.
     assert post["scores"]["by_group"]["sexual_orientation"] > 0
@@ -40,7 +42,7 @@ def test_a_post_has_the_score_that_paper_scores_lists(small):
 
 def test_the_missed_post_comes_first_with_its_evidence(small):
     rows = small.query("missed-targets")
-    assert rows.select("id", "group", "evidence").row(0) == ("5", "gender", "woman")
+    assert rows.select("id", "group", "evidence").row(0) == ("5", "gender", "women")
     assert "a/b c" not in rows["id"]
 
 

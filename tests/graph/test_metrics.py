@@ -44,15 +44,14 @@ def case(request, tmp_path_factory):
     paper = method == "paper"
 
     ontology = reference.Ontology(source, *([] if paper else CORE_FILES))
+    posts = reference.read_posts(corpus)
     if paper:
         names = ontology.names()
-    else:  # Which names the default method keeps is a choice, tested in test_lexicon.
-        names = defaultdict(set)
-        lexicon = pl.read_parquet(graph.reader.build / "lexicon.parquet")
-        for key, concept in lexicon.select("key", "concept").rows():
-            names[tuple(key.split(" "))] |= {concept} - {None}
-    posts = reference.read_posts(corpus)
-    asserted = {key: reference.asserted(text, names, paper) for key, (text, _) in posts.items()}
+        asserted = {key: reference.asserted(text, names, True) for key, (text, _) in posts.items()}
+    else:  # What the default method matches is a choice, tested in tests/linking.
+        asserted = {
+            key: {m.concept for m in graph.mentions(text)} for key, (text, _) in posts.items()
+        }
     links = {
         key: set().union(*(ontology.implied(concept, not paper) for concept in concepts))
         for key, concepts in asserted.items()
@@ -158,7 +157,8 @@ def test_missed_targets_ranks_every_pair(case):
                 expected[key, group] = reference.score(case.links[key], weight)
     rows = case.graph.query("missed-targets")
     assert len(rows) == len(expected)
-    assert {(k, g): s for k, g, s in rows["id", "group", "score"].rows()} == close_to(expected)
+    assert {(k, g): s for k, g, s in rows["id", "group", "equation_1"].rows()} == close_to(expected)
+    assert rows["score"].equals(rows["equation_1"]) == case.paper
     assert rows["score"].is_sorted(descending=True)
 
 

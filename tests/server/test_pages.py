@@ -15,6 +15,7 @@ from support.processes import serving, toxkg
 HOSTILE = '<script>document.title="owned"</script><img src=x onerror=alert(1)> women ' + "w" * 200
 PAGES = [
     "/",
+    "/audit",
     "/missed-targets",
     "/needs-context",
     "/post/odd/~3Cb~3E",
@@ -81,6 +82,13 @@ def test_the_overview(page, graph):
     assert page.locator("figure svg").count() == 4
     best = graph.query("representative-concepts").filter(group="gender").row(0, named=True)
     expect(page.locator(".heat .lead").first).to_have_text(f"{best['frequency']:.0%}")
+
+
+def test_the_audit(page, graph):
+    page.goto("/audit")
+    first = graph.query("flagged-posts").row(0, named=True)
+    expect(page.locator(".audit td").nth(2)).to_have_text(str(first["flagged"]))
+    expect(page.get_by_text("This needs a reviewed sample")).to_be_visible()
 
 
 def test_a_queue_by_keyboard(page, graph):
@@ -153,6 +161,7 @@ def test_the_report_is_one_file(page, graph, tmp_path):
     page.goto((tmp_path / "report.html").as_uri())
     expect(page.locator(".findings li")).to_have_text(graph.findings())
     assert page.locator(".queue li").count() > 50
+    assert page.locator(".audit").count() > 1
     assert page.locator("script, main img, a:not([href^='#'])").count() == 0
     hostile = page.get_by_text("onerror=alert").first
     assert is_blurred(hostile)
