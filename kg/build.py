@@ -62,12 +62,12 @@ def build(recipe: Recipe, graph: Path, progress: Progress) -> None:
 
         grouping = background.submit(run.find_groups, corpora)
         links = run.link(posts, matcher)
-        storing = background.submit(run.store_posts, corpora)
         run.infer(links)
         grouping.result()
 
         detecting = background.submit(run.detect_misses, posts, links, matcher)
         run.weigh_concepts(posts, links)
+        storing = background.submit(run.store_posts, corpora)
         scoring = background.submit(run.score_posts, "tk:Category", "category_score")
         run.score_posts("tk:Concept", "score")
         for stage in (storing, detecting, scoring):

@@ -19,6 +19,7 @@ from kg.linking.matcher import Matcher
 
 WEAKEST_CUE = 0.1
 DECIMALS = 7
+NEGLIGIBLE = 0.005  # Most pairs score less, and storing them would slow the build.
 FLAG_FROM = 0.2  # A sure word that no annotator knew scores just above this.
 PREDICT_FROM = 0.5
 
@@ -65,7 +66,7 @@ def rank_by_detector(
         markers = marker_words(matrix, words, labels, groups, set(covered))
         cues = pl.concat([cues, markers], how="diagonal_relaxed")
 
-    scores = scores.round(DECIMALS)
+    scores = np.where(scores < NEGLIGIBLE, 0, scores.round(DECIMALS))
     table = posts.select("post").hstack(pl.DataFrame(scores, groups, orient="row"))
     # A post with no triple has a likelihood of 0.
     properties = {
