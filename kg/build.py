@@ -1,26 +1,27 @@
 """The pipeline: corpora and ontologies in, a graph on disk out."""
 
-import shutil
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 from pyoxigraph import Literal, NamedNode
 
+from kg import holdings
 from kg.audit import ranking
 from kg.audit.equation import passes
 from kg.audit.groups import own_groups
 from kg.audit.review import replay
 from kg.audit.sampling import balanced_sample
-from kg.corpus import read_corpus
 from kg.corpus.rdf import CorpusTriples
-from kg.downloads import license_of
+from kg.erasures import erased, without
 from kg.graph import folder, provenance
-from kg.graph.provenance import node
+from kg.graph.provenance import Origin, node
 from kg.graph.triples import describe, iri
-from kg.graph.vocabulary import GROUPS, ONTOLOGY_FOLDER
+from kg.graph.vocabulary import GROUPS, ONTOLOGY_FOLDER, segment
 from kg.graph.writer import Writer
+from kg.holdings import Holding
 from kg.linking import lexicon
 from kg.linking.matcher import Matcher
 from kg.linking.ontology import read_ontology
@@ -40,23 +41,36 @@ LAST_QUERIES = (
 )
 
 
-def build(recipe: Recipe, graph: Path, progress: Progress) -> None:
-    """Build beside any earlier graph, and switch to the new one once it is whole."""
-    folder.check_writable(graph)
-    model = Model.load(recipe.model)
-    corpus_files = recipe.corpus_files(progress)
-    ontology_files = recipe.ontology_files(progress)
-    terms = read_terms(recipe.terms, recipe.base) if recipe.terms else Terms(b"", [], {})
+def terms_of(recipe: Recipe) -> Terms:
+    """The user's own terms and groups, if there are any."""
+    return read_terms(recipe.terms, recipe.base) if recipe.terms else Terms(b"", [], {})
 
+
+def fill(
+    place: Path, graph: Path, recipe: Recipe, read: Callable[[], list[Holding]], progress: Progress
+) -> None:
+    """Make a whole build in the empty folder `place`, of the corpora that `read` gives."""
+    held = _make_store(place, graph, recipe, lambda: without(read(), erased(graph)), progress)
+    recipe.save(place / folder.INPUTS)
+    holdings.save(held, place / folder.INPUTS)
+    # Frequencies and scores depend on every post, so no filter could limit a query to one corpus.
+    for each in held if len(held) > 1 else []:
+        with progress.stage(f"Building {each.name} by itself"):
+            alone = place / folder.ALONE / segment(each.name)
+            alone.mkdir(parents=True)
+            _make_store(alone, graph, recipe, [each].copy, Progress())
+
+
+def _make_store(
+    place: Path, graph: Path, recipe: Recipe, read: Callable[[], list[Holding]], progress: Progress
+) -> list[Holding]:
+    model = Model.load(recipe.model)
     # Oxigraph and Polars release the GIL, so stages that need nothing of each other overlap.
-    with (
-        folder.new_build(graph) as place,
-        Writer(place / folder.STORE) as writer,
-        ThreadPoolExecutor(3) as background,
-    ):
-        run = _Stages(recipe, terms, model, writer, progress)
-        preparing = background.submit(run.load_ontologies, ontology_files)
-        corpora = [run.read(name, path) for name, path in corpus_files.items()]
+    with Writer(place / folder.STORE) as writer, ThreadPoolExecutor(3) as background:
+        run = _Stages(recipe, terms_of(recipe), model, writer, progress)
+        preparing = background.submit(run.load_ontologies)
+        held = read()
+        corpora = [CorpusTriples(h.corpus, h.name, h.origins, recipe.base) for h in held]
         posts = ranking.all_posts(corpora)
         matcher = preparing.result()
 
@@ -76,8 +90,8 @@ def build(recipe: Recipe, graph: Path, progress: Progress) -> None:
         with progress.stage("Ranking the queues"):
             replay(writer, graph, recipe.base)
             writer.load(*background.map(writer.construct, LAST_QUERIES))
-        matcher.save(place / folder.LEXICON)
-        shutil.copyfile(recipe.model, place / folder.MODEL)
+    matcher.save(place / folder.LEXICON)
+    return held
 
 
 @dataclass(frozen=True)
@@ -94,15 +108,15 @@ class _Stages:
     def by_paper(self) -> bool:
         return self.recipe.method == "paper"
 
-    def load_ontologies(self, files: list[Path]) -> Matcher:
-        base = self.recipe.base
+    def load_ontologies(self) -> Matcher:
+        base, files = self.recipe.base, self.recipe.ontology_files()
         with self.progress.stage("Reading ontologies"):
             ontologies = {path: read_ontology(path) for path in files}
             self.writer.load(*ontologies.values(), self.terms.ntriples)
             self.writer.load(
                 self.writer.construct("concepts"),
                 *(
-                    provenance.of_ontology(base, path, triples, license_of(path))
+                    provenance.of_ontology(base, path, triples, files[path])
                     for path, triples in ontologies.items()
                 ),
             )
@@ -114,11 +128,6 @@ class _Stages:
             )
             return Matcher(kept, overlapping=False)
 
-    def read(self, name: str, path: Path) -> CorpusTriples:
-        with self.progress.stage(f"Reading {path.name}"):
-            corpus = read_corpus(path, self.recipe.reading, self.terms.groups)
-            return CorpusTriples(corpus, name, path, self.recipe.base)
-
     def find_groups(self, corpora: list[CorpusTriples]) -> None:
         recipe, base, writer = self.recipe, self.recipe.base, self.writer
         ours = ["vocabulary.ttl", "groups.ttl", *([] if self.by_paper else ["gsso-groups.ttl"])]
@@ -127,12 +136,12 @@ class _Stages:
                 *(read_ontology(ONTOLOGY_FOLDER / name) for name in ours),
                 own_groups(base, self.terms.groups),
                 provenance.of_dataset(base, ", ".join(each.name for each in corpora)),
-                provenance.of_build(base, recipe.method, recipe.seed, asdict(recipe.reading)),
-                provenance.of_file(base, f"{base}terms", "terms", recipe.terms)
+                provenance.of_build(base, recipe.method, recipe.seed, recipe.options),
+                provenance.of_file(base, f"{base}terms", "terms", Origin.of(recipe.terms))
                 if recipe.terms
                 else b"",
                 sensitivity.of_model(base, self.model, recipe.model),
-                *(each.description(license_of(each.path) or recipe.license) for each in corpora),
+                *(each.description() for each in corpora),
                 *(each.annotations() for each in corpora),
             )
             ranked_by = "tk:scoreProperty" if self.by_paper else "tk:likelihoodProperty"

@@ -11,14 +11,14 @@ class NotFoundError(ToxkgError):
     """The graph has no such post, or toxkg no such query."""
 
 
-def listing(names: Iterable[object], *, most: int = 12) -> str:
+def listing(names: Iterable[object], *, most: int = 12, width: int = 60) -> str:
     """Join names for a message, saying how many were left out.
 
     >>> listing("abcd", most=2)
     'a, b and 2 more'
     """
     names = list(names)
-    shown = ", ".join(str(name)[:60] for name in names[:most])
+    shown = ", ".join(str(name)[:width] for name in names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
 
 

@@ -1,86 +1,84 @@
-"""What to build, and the files that this names."""
+"""How a graph is built, apart from its corpora. Each build keeps its recipe, to be made again."""
 
+import json
 import re
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal, Self, get_args
 
 from pyoxigraph import NamedNode
 
-from kg import downloads
-from kg.corpus import ReadOptions
 from kg.errors import ToxkgError, listing
 from kg.graph.vocabulary import CORE_FILES, DEFAULT_BASE
-from kg.progress import Progress
 from kg.sensitivity.model import SHIPPED
 
 Method = Literal["default", "paper"]
 CORE = "core"
+RECIPE = "recipe.json"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    """Everything that decides what a graph holds."""
+    """`ontologies` has each file's licence, if it is known. `core` asks for toxkg's own terms."""
 
-    corpora: Sequence[str | Path]
-    ontologies: Sequence[str | Path] = ()
+    ontologies: Mapping[Path, str | None] = field(default_factory=dict)
+    core: bool = True
     terms: Path | None = None
+    model: Path = SHIPPED
     method: Method = "default"
     seed: int = 0
-    model: Path = SHIPPED
-    reading: ReadOptions = field(default_factory=ReadOptions)
     base: str = DEFAULT_BASE
-    license: str | None = None
+    options: Sequence[str] = ()  # How the corpora were read, for the record.
 
     def __post_init__(self) -> None:
-        if not self.corpora:
-            raise ToxkgError("There is nothing to build. Give at least one corpus.")
-        if not (re.fullmatch(r"https?://[^/?#@]+/[^?#]*", self.base) and _is_iri(self.base)):
+        if not (re.fullmatch(r"https?://[^/?#@]+/[^?#]*", self.base) and is_iri(self.base)):
             raise ToxkgError(
                 f"{self.base!r} cannot be a base IRI. Give one like https://data.example.org/audit/."
             )
-        if self.license and not _is_iri(self.license):
-            raise ToxkgError(f"The licence {self.license!r} is not an IRI. Give its web address.")
         if self.method not in get_args(Method):
             raise ToxkgError(f"{self.method!r} is no method. Choose: {listing(get_args(Method))}.")
         if self.method == "paper" and self.terms:
             raise ToxkgError("The paper's method takes no terms. Leave out --terms or --method.")
-        if self.method == "paper" and not self.ontologies:
+        if not (self.ontologies or self.core):
             raise ToxkgError(
                 "The paper's method uses only the ontologies that you give. "
                 f"Add --ontology gsso, or --ontology {CORE} for toxkg's own terms."
             )
 
-    def ontology_files(self, progress: Progress) -> list[Path]:
-        """Each ontology once, downloaded if need be. The default method adds the core terms."""
-        files = [] if self.method == "paper" else list(CORE_FILES)
-        for source in self.ontologies:
-            if str(source).lower() == CORE and not Path(source).is_file():
-                files += CORE_FILES
-            else:
-                files.append(downloads.locate(source, downloads.ONTOLOGIES, progress))
-        return list({file.resolve(): file for file in files}.values())
+    def ontology_files(self) -> dict[Path, str | None]:
+        """Every ontology, the core's included, with its licence."""
+        return {**dict.fromkeys(CORE_FILES if self.core else []), **self.ontologies}
 
-    def corpus_files(self, progress: Progress) -> dict[str, Path]:
-        """Each corpus under its name: the file's, with its folder's if another file shares it."""
-        files = [downloads.locate(source, downloads.CORPORA, progress) for source in self.corpora]
-        stems = Counter(file.stem for file in files)
-        named: dict[str, Path] = {}
-        for file in files:
-            unique = stems[file.stem] == 1
-            name = file.stem if unique else f"{file.resolve().parent.name}-{file.stem}"
-            if name in named:
-                raise ToxkgError(
-                    f"{named[name]} and {file} would both be the corpus {name!r}. "
-                    "Rename one, or leave it out."
-                )
-            named[name] = file
-        return named
+    def save(self, folder: Path) -> None:
+        """Write the recipe, and a copy of each file that it names."""
+
+        def kept(path: Path, place: str) -> str:
+            (folder / place).mkdir(parents=True)
+            shutil.copyfile(path, folder / place / path.name)
+            return f"{place}/{path.name}"
+
+        ontologies = enumerate(self.ontologies.items(), 1)
+        saved = asdict(self) | {
+            "ontologies": {kept(path, f"ontology-{n}"): terms for n, (path, terms) in ontologies},
+            "terms": self.terms and kept(self.terms, "terms"),
+            "model": kept(self.model, "model"),
+        }
+        (folder / RECIPE).write_text(json.dumps(saved, indent=1) + "\n")
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        """Read what `save` wrote."""
+        saved = json.loads((folder / RECIPE).read_bytes())
+        saved["ontologies"] = {folder / path: terms for path, terms in saved["ontologies"].items()}
+        saved["terms"] = saved["terms"] and folder / saved["terms"]
+        saved["model"] = folder / saved["model"]
+        return cls(**saved)
 
 
-def _is_iri(text: str) -> bool:
+def is_iri(text: str) -> bool:
+    """Whether the text is an absolute IRI."""
     try:
         NamedNode(text)
     except ValueError:

@@ -141,9 +141,9 @@ def _required(name: str) -> str:
 
 def _arguments(name: str, reserved: tuple[str, ...]) -> dict[str, str]:
     arguments = {key: ",".join(given) for key, given in request.args.lists() if key not in reserved}
-    stored_query(name).bind(
-        arguments, graph().reader.groups
-    )  # A mistake need not wait for a worker.
+    # A mistake need not wait for a worker.
+    own = {key: value for key, value in arguments.items() if key != "corpus"}
+    stored_query(name).bind(own, graph().reader.of_corpus(arguments.get("corpus")).groups)
     return arguments
 
 

@@ -192,6 +192,7 @@ def _stored(query: StoredQuery) -> Schema:
         )
         for each in query.parameters
     ]
+    parameters.append(_parameter("corpus", "One corpus's name, to leave out the others."))
     formats = _in_path("format", "The file's format.", TEXT | {"enum": list(DOWNLOADS)})
     files: Schema = {media_type: {} for media_type in DOWNLOADS.values()}
     return {

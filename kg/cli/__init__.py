@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from kg import __version__
-from kg.cli import building, exporting, querying, reviewing, sensitivity, serving
+from kg.cli import building, exporting, keeping, querying, reviewing, sensitivity, serving
 from kg.cli.terminal import printable
 from kg.errors import ToxkgError
 
@@ -19,6 +19,12 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except ToxkgError as error:
             raise click.ClickException(printable(str(error))) from error
+        except RuntimeError as error:
+            if not str(error).startswith("Corruption"):  # RocksDB's word for a bad checksum.
+                raise
+            raise click.ClickException(
+                f"The graph is damaged ({error}). Run toxkg check."
+            ) from error
         except OSError as error:
             if error.errno == errno.EPIPE:  # Click ends quietly, as `| head` expects.
                 raise
@@ -40,6 +46,10 @@ def toxkg() -> None:
 for command in (
     building.demo,
     building.build,
+    keeping.add,
+    keeping.remove,
+    keeping.info,
+    keeping.check,
     querying.query,
     querying.queries,
     exporting.export,

@@ -8,6 +8,7 @@ import click
 
 import kg
 from kg.cli import options
+from kg.cli.inspecting import reading_options
 from kg.cli.terminal import print_table, say, shown_progress
 from kg.demo import SAMPLE
 from kg.errors import ToxkgError
@@ -50,25 +51,14 @@ DEMO_TABLES = {
 )
 @options.seed
 @options.model
-@options.id_column
-@options.text_column
-@click.option("--parent-column", metavar="C", help="The column of parents' ids or texts.")
-@click.option("--targets-column", metavar="C", help="The column of group or identity names.")
-@click.option(
-    "--asked-groups", metavar="GROUPS", help="The groups that annotators were asked about."
-)
-@click.option(
-    "--labels-mean",
-    type=click.Choice(["mentions", "attacks"]),
-    help="Whether a target label marks any mention of a group, or only an attack on it.",
-)
 @click.option(
     "--base-iri",
     default=DEFAULT_BASE,
     metavar="IRI",
     help=f"Where the graph will be served, and so how its IRIs start. Default: {DEFAULT_BASE}",
 )
-@click.option("--license", metavar="IRI", help="The licence of your corpora, for the description.")
+@options.license
+@reading_options
 def build(corpora: tuple[str, ...], output: Path, **choices: Any) -> None:
     """Build a graph from corpora and ontologies.
 
@@ -77,7 +67,7 @@ def build(corpora: tuple[str, ...], output: Path, **choices: Any) -> None:
     """
     with shown_progress() as progress:
         graph = kg.build_graph(corpora, output, progress=progress, **choices)
-    _report(graph)
+    report_on(graph)
     annotated = graph.reader.table("groups").rows
     queue = "missed-targets" if annotated else "needs-context"
     say(f"Next: toxkg query {shlex.quote(str(output))} {queue}")
@@ -98,7 +88,7 @@ def demo(output: Path) -> None:
     with shown_progress() as progress:
         graph = kg.build_graph(SAMPLE, output, progress=progress)
     say("The sample's posts are model-written, and its labels model-made with some misses planted.")
-    _report(graph)
+    report_on(graph)
     for name, (title, columns) in DEMO_TABLES.items():
         click.echo(f"{title} ({name}):\n")
         print_table(graph.reader.table(name, limit=DEMO_ROWS).only(columns))
@@ -113,13 +103,14 @@ def _refuse_other_graph(output: Path) -> None:
     if (output / folder.POINTER).exists():
         with kg.open_graph(output) as graph:
             hashes = graph.query("sources").filter(role="corpus")["sha256"].to_list()
-        if hashes != [provenance.digest(SAMPLE)]:
+        if hashes != [provenance.Origin.of(SAMPLE).sha256]:
             raise ToxkgError(
                 f"{output} holds a graph of other data. Choose another folder with -o."
             )
 
 
-def _report(graph: "Graph") -> None:
+def report_on(graph: "Graph") -> None:
+    """Say what a build found."""
     say()
     say(f"Built {graph.path}.")
     for finding in graph.findings():

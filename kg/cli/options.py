@@ -18,6 +18,9 @@ seed = click.option(
     metavar="N",
     help="Fixes every random choice. Default: 0.",
 )
+license = click.option(
+    "--license", metavar="IRI", help="The licence of your corpora, for the description."
+)
 model = click.option(
     "--model", type=PATH, metavar="MODEL", help="A sensitivity model. Default: the shipped one."
 )

@@ -75,10 +75,10 @@ def _run_own(reader: Reader, source: str, params: tuple[str, ...]) -> Results:
             f"{source!r} is neither a file nor a stored query. "
             f"The stored ones are: {', '.join(stored_queries())}."
         )
+    arguments = options.named_values(params)
+    reader = reader.of_corpus(arguments.pop("corpus", None))
     try:
-        return reader.run(
-            describe_query("This query", sparql).bind(options.named_values(params), reader.groups)
-        )
+        return reader.run(describe_query("This query", sparql).bind(arguments, reader.groups))
     except QueryError as error:
         raise QueryError(f"{origin}{error}") from error
 
@@ -97,3 +97,4 @@ def queries(name: str | None) -> None:
                 parameter.default, f" Default: {parameter.default}."
             )
             click.echo(f"{'':<27}{parameter.name}: {parameter.meaning}{default}")
+    click.echo("Each also takes corpus: the name of one corpus, to leave out the others.")

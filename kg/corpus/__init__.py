@@ -13,7 +13,14 @@ from kg.corpus.sheet import Sheet, read_sheet
 from kg.corpus.targets import group_of, plain_name
 from kg.errors import ToxkgError, listing
 
-__all__ = ["Corpus", "ReadOptions", "encoding_of", "read_corpus"]
+__all__ = [
+    "Corpus",
+    "ReadOptions",
+    "corpus_name",
+    "encoding_of",
+    "is_annotations_only",
+    "read_corpus",
+]
 
 PACKED = {b"PK\x03\x04": "a zip or Excel file", b"\x1f\x8b": "gzipped", b"PAR1": "Parquet"}
 # Python's names for them, which drop a byte-order mark.
@@ -26,8 +33,22 @@ ENCODINGS = {
 UTF8_ONLY = re.compile(rb"\xc3[\x80-\xbf]|[\xe2\xef\xf0][\x80-\xbf]{2}")
 
 
+def corpus_name(path: Path) -> str:
+    """What a file's corpus is called."""
+    return path.stem
+
+
+def is_annotations_only(path: Path, options: ReadOptions) -> bool:
+    """Whether a file speaks of posts whose texts are elsewhere."""
+    return False
+
+
 def read_corpus(
-    path: Path, options: ReadOptions, own_groups: Mapping[str, list[str]] | None = None
+    path: Path,
+    options: ReadOptions,
+    own_groups: Mapping[str, list[str]] | None = None,
+    *,
+    texts_optional: bool = False,
 ) -> Corpus:
     """Read a corpus in any layout, telling them apart by their columns.
 

@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import polars as pl
 from pyoxigraph import NamedNode
 
 from kg.corpus.model import SUBTYPES, Corpus
 from kg.corpus.targets import Target, group_of, known_targets, plain_name
-from kg.graph.provenance import Facts, node, of_file, statements
+from kg.graph.provenance import Facts, Origin, node, of_file, statements
 from kg.graph.triples import describe, iri, segments, term, text, typed
 from kg.graph.vocabulary import PREFIXES, segment
 
@@ -20,7 +19,7 @@ class CorpusTriples:
 
     corpus: Corpus
     name: str
-    path: Path
+    origins: list[Origin]
     base: str
 
     @property
@@ -32,20 +31,23 @@ class CorpusTriples:
         """The IRI of the post that a column names, or of something that belongs to it."""
         return iri(self._under("post"), segments(id_column), *suffix)
 
-    def description(self, license: str | None) -> bytes:
-        """The corpus as a whole: its file, and what its annotators were asked."""
+    def description(self) -> bytes:
+        """The corpus as a whole: its files, and what its annotators were asked."""
         corpus = self.corpus
         facts: Facts = {
             "rdf:type": [node("tk:Corpus"), node("sioc:Container")],
             "dcterms:title": self.name,
             "dcterms:isPartOf": NamedNode(f"{self.base}dataset"),
+            "tk:posts": len(corpus.posts),
             "tk:layout": corpus.layout,
             "tk:asksAbout": [node(f"group:{name}") for name in corpus.asked_groups],
             "tk:labelsMean": corpus.labels_mean,
             "tk:readingNote": [*corpus.notes],
         }
-        return statements(self.iri, facts) + of_file(
-            self.base, self.iri, "corpus", self.path, license
+        first, *later = self.origins
+        files = [of_file(self.base, f"{self.iri}/{n}", "corpus", o) for n, o in enumerate(later, 2)]
+        return b"".join(
+            [statements(self.iri, facts), of_file(self.base, self.iri, "corpus", first), *files]
         )
 
     def posts(self, posts: pl.DataFrame) -> bytes:

@@ -9,6 +9,7 @@ import json
 import os
 import secrets
 import shutil
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -26,9 +27,13 @@ BUILDS = "builds"
 READER_LOCK = "readers.lock"
 STORE = "store"
 LEXICON = "lexicon.parquet"
-MODEL = "sensitivity.model"
+INPUTS = "inputs"  # The corpora as tables, and the recipe: enough to build again.
+ALONE = "corpora"  # Where there are several, a store of each by itself.
+CHECKSUMS = "checksums.json"
 # Beside the builds, because no build could make them again.
-JOURNALS = VERDICTS, SAMPLES, SCORES = "verdicts.jsonl", "samples.jsonl", "scores.jsonl"
+REVIEWS = VERDICTS, SAMPLES, SCORES = "verdicts.jsonl", "samples.jsonl", "scores.jsonl"
+ERASURES = "erasures.jsonl"
+JOURNALS = (*REVIEWS, ERASURES)
 
 
 def current_build(graph: Path) -> Path:
@@ -89,8 +94,11 @@ def check_writable(graph: Path) -> None:
 
 
 @contextmanager
-def new_build(graph: Path) -> Iterator[Path]:
-    """Yield an empty build folder, which becomes current only if the block succeeds."""
+def new_build(graph: Path, *, purge: bool = False) -> Iterator[Path]:
+    """Yield an empty build folder, which becomes current only if the block succeeds.
+
+    With `purge`, the earlier builds then go even if somebody is reading them.
+    """
     check_writable(graph)
     is_new = not graph.exists()
     graph.mkdir(parents=True, exist_ok=True)
@@ -98,12 +106,15 @@ def new_build(graph: Path) -> Iterator[Path]:
         if not _lock_alone(lock):
             raise ToxkgError(f"Another toxkg is writing to {graph}. Wait for it to finish.")
         _remove_unused_builds(graph)
+        for draft in graph.glob(".*.jsonl.*.part"):  # From a kill during an erasure.
+            draft.unlink()
         build = graph / BUILDS / secrets.token_hex(8)
         build.mkdir(parents=True)
         try:
             (build / READER_LOCK).touch()
             yield build
             _point_to(build, graph)
+            _remove_unused_builds(graph, even_held=purge)
         finally:
             _remove_unused_builds(graph)
             if is_new and not (graph / POINTER).exists():
@@ -113,25 +124,64 @@ def new_build(graph: Path) -> Iterator[Path]:
                     graph.rmdir()
 
 
+def stores(build: Path) -> list[Path]:
+    """A build's store, then those of its corpora by themselves."""
+    return [build / STORE, *sorted((build / ALONE).glob(f"*/{STORE}"))]
+
+
+def damage(build: Path, under: str = "") -> list[str]:
+    """Each of a build's files, or of those under one folder, that is not as it was written."""
+    try:
+        expected = json.loads((build / CHECKSUMS).read_bytes())
+    except (OSError, ValueError):
+        return [f"{CHECKSUMS} cannot be read"]
+    return [
+        f"{name} {'has changed' if (build / name).exists() else 'is missing'}"
+        for name, checksum in expected.items()
+        if name.startswith(under)
+        and not ((build / name).is_file() and _checksum(build / name) == checksum)
+    ]
+
+
+def _checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
+
+
 def _point_to(build: Path, graph: Path) -> None:
+    # The store's own diary is the one file that opening it may change.
+    files = [path for path in build.rglob("*") if path.is_file() and not path.match("LOG*")]
+    files = [path for path in files if path.name != CHECKSUMS]
+    checksums = {path.relative_to(build).as_posix(): _checksum(path) for path in sorted(files)}
+    (build / CHECKSUMS).write_text(json.dumps(checksums, indent=1) + "\n")
     draft = build / POINTER
     draft.write_text(json.dumps({"format": FORMAT_VERSION, "build": build.name}) + "\n")
-    # The store syncs its own files. A power cut must not leave the pointer ahead of ours.
-    for path in build.iterdir():
-        if path.is_file():
-            with path.open("ab") as file:
-                os.fsync(file.fileno())
+    # A power cut must not leave the pointer ahead of the files.
+    for path in [*build.rglob("*"), build, build.parent]:
+        _sync(path)
     draft.replace(graph / POINTER)
+    _sync(graph)
 
 
-def _remove_unused_builds(graph: Path) -> None:
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _remove_unused_builds(graph: Path, *, even_held: bool = False) -> None:
     current = current_build(graph) if (graph / POINTER).exists() else None
     for build in (graph / BUILDS).glob("[0-9a-f]" * 16):
         if build == current:
             continue
         with (build / READER_LOCK).open("ab") as lock:
             unused = _lock_alone(lock)
-        if unused:
+        if unused or even_held:
             shutil.rmtree(build, ignore_errors=True)
 
 

@@ -2,11 +2,13 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
 from itertools import product
 from pathlib import Path
+from typing import Self
 
 from pyoxigraph import Literal, NamedNode, RdfFormat, parse
 
@@ -18,6 +20,21 @@ from kg.graph.vocabulary import HOME, expand, segment
 Object = Term | str | int | float
 Facts = dict[str, Object | list[Object]]
 HEADER_PROPERTIES = ("owl:versionInfo", "owl:versionIRI", "dcterms:license")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A file that a build used. Only its name is kept, as its folder may be private."""
+
+    name: str
+    sha256: str
+    license: str | None = None
+
+    @classmethod
+    def of(cls, path: Path, license: str | None = None) -> Self:
+        """The origin of a file on disk."""
+        with path.open("rb") as file:
+            return cls(path.name, hashlib.file_digest(file, "sha256").hexdigest(), license)
 
 
 @cache
@@ -67,7 +84,7 @@ def of_dataset(base: str, title: str) -> bytes:
     return b"".join(statements(base + name, facts) for name, facts in nodes.items())
 
 
-def of_build(base: str, method: str, seed: int, options: Mapping[str, object]) -> bytes:
+def of_build(base: str, method: str, seed: int, options: Sequence[str]) -> bytes:
     """The run that made the dataset."""
     started = datetime.now(UTC).isoformat(timespec="seconds")
     build: Facts = {
@@ -77,23 +94,19 @@ def of_build(base: str, method: str, seed: int, options: Mapping[str, object]) -
         "tk:method": method,
         "tk:seed": seed,
         "tk:countsBy": node("tk:sampledFor" if method == "paper" else "tk:inGroup"),
-        "tk:option": [
-            f"{name}={','.join(value) if isinstance(value, tuple) else value}"
-            for name, value in options.items()
-            if value is not None
-        ],
+        "tk:option": [*options],
     }
     return statements(f"{base}build", build)
 
 
-def of_file(base: str, iri: str, role: str, path: Path, license: str | None = None) -> bytes:
-    """A file that the build used. Only its name is kept, as its folder may be private."""
+def of_file(base: str, iri: str, role: str, origin: Origin) -> bytes:
+    """A file that the build used."""
     facts: Facts = {
         "rdf:type": node("prov:Entity"),
         "tk:role": role,
-        "tk:fileName": path.name,
-        "tk:sha256": digest(path),
-        "dcterms:license": [NamedNode(license)] if license else [],
+        "tk:fileName": origin.name,
+        "tk:sha256": origin.sha256,
+        "dcterms:license": [NamedNode(origin.license)] if origin.license else [],
     }
     return (
         statements(iri, facts)
@@ -104,7 +117,8 @@ def of_file(base: str, iri: str, role: str, path: Path, license: str | None = No
 
 def of_ontology(base: str, path: Path, ntriples: bytes, license: str | None) -> bytes:
     """An ontology's file, with the version and licences that its header states."""
-    iri = f"{base}ontology/{segment(path.name)}-{digest(path)[:8]}"
+    origin = Origin.of(path, license)
+    iri = f"{base}ontology/{segment(path.name)}-{origin.sha256[:8]}"
     stated: dict[str, list[Object]] = {name: [] for name in HEADER_PROPERTIES}
     for kind in ("owl:Ontology", "skos:ConceptScheme"):
         if (end := ntriples.find(f" {node('rdf:type')} {node(kind)} .".encode())) >= 0:
@@ -113,10 +127,4 @@ def of_ontology(base: str, path: Path, ntriples: bytes, license: str | None) -> 
             for quad, name in product(parse(lines, RdfFormat.N_TRIPLES), HEADER_PROPERTIES):
                 if quad.predicate == node(name) and isinstance(quad.object, Term):
                     stated[name].append(quad.object)
-    return of_file(base, iri, "ontology", path, license) + statements(iri, stated)
-
-
-def digest(path: Path) -> str:
-    """A file's SHA-256 hash."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return of_file(base, iri, "ontology", origin) + statements(iri, stated)

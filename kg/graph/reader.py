@@ -2,17 +2,18 @@
 
 import weakref
 from collections.abc import Iterable, Mapping
+from copy import copy
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from pyoxigraph import NamedNode, QuerySolutions, QueryTriples, Store
+from pyoxigraph import Literal, NamedNode, QuerySolutions, QueryTriples, Store
 
-from kg.errors import ToxkgError
+from kg.errors import NotFoundError, ToxkgError, listing
 from kg.graph import folder, guard, queries
 from kg.graph.queries import Argument, StoredQuery, Term
 from kg.graph.results import Results, Table, columns_of
-from kg.graph.vocabulary import IDENTITY_GROUPS, PREFIXES
+from kg.graph.vocabulary import IDENTITY_GROUPS, PREFIXES, segment
 
 SHORTLIST_ROWS = 1_000  # The LIMIT in queries/build/shortlist-*.rq.
 
@@ -23,13 +24,38 @@ class Reader:
     def __init__(self, graph: Path) -> None:
         self.build, hold = folder.hold_current_build(graph)
         self.close = weakref.finalize(self, hold.close)
+        self._alone: dict[str, Reader] = {}
+        self._open(self.build / folder.STORE)
+
+    def _open(self, store: Path) -> None:
         try:
-            self.store = Store.read_only(str(self.build / folder.STORE))
-        except (OSError, RuntimeError) as error:
+            self.store = Store.read_only(str(store))
+            self.base: str = self.select("base")[0]["base"]
+            ranked = [row["group"] for row in self.select("ranked-groups")]
+        except (OSError, RuntimeError, IndexError) as error:
+            graph = self.build.parent.parent
             raise ToxkgError(f"{graph} is damaged ({error}). Build it again.") from error
-        self.base: str = self.select("base")[0]["base"]
-        ranked = [row["group"] for row in self.select("ranked-groups")]
         self.groups = list(dict.fromkeys([*IDENTITY_GROUPS, *ranked]))
+
+    def of_corpus(self, name: Argument | None) -> "Reader":
+        """The graph as it would be with one of its corpora alone; with no name, all of it."""
+        if not name:
+            return self
+        name, names = str(name), [row["corpus"] for row in self.table("corpora").records()]
+        if name not in names:
+            raise NotFoundError(f"The graph has no corpus {name[:80]!r}. It has: {listing(names)}.")
+        if len(names) > 1 and name not in self._alone:
+            alone = copy(self)
+            alone._alone = {}
+            alone._open(self.build / folder.ALONE / segment(name) / folder.STORE)
+            self._alone[name] = alone
+        return self._alone.get(name, self)
+
+    def holds_post(self, corpus: str, post_id: str) -> bool:
+        """Whether the graph has this post."""
+        return any(
+            row["corpus"] == corpus for row in self.select("find-post", id=[Literal(post_id)])
+        )
 
     def run(self, sparql: str, dataset: tuple[list[str], list[str]] | None = None) -> Results:
         """Run a user's own SPARQL, with our prefixes declared.
@@ -54,9 +80,18 @@ class Reader:
     def run_stored(
         self, query: StoredQuery, arguments: Mapping[str, Argument], *, first: int | None = None
     ) -> Results:
-        """Run a stored query. With `first`, rows after that many may be left out."""
+        """Run a stored query. With `first`, rows after that many may be left out.
+
+        Every query takes the argument `corpus`.
+        """
         if first is not None and first < 1:
             raise ToxkgError(f"The limit is {first}. Give 1 or more.")
+        if "corpus" in arguments:
+            others = {name: value for name, value in arguments.items() if name != "corpus"}
+            alone = self.of_corpus(arguments["corpus"])
+            if query.name == "missed-share" and alone is not self:
+                raise ToxkgError("A sample is drawn from the whole graph. Leave out corpus.")
+            return alone.run_stored(query, others, first=first)
         sparql = query.bind(arguments, self.groups)
         if query.shortlist and first is not None and first <= SHORTLIST_ROWS:
             variables, rows = self._shortlist(query, arguments, first)

@@ -24,7 +24,7 @@ def of_model(base: str, model: Model, path: Path) -> bytes:
         "prov:wasDerivedFrom": NamedNode(base + MODEL),
     }
     return (
-        provenance.of_file(base, base + MODEL, "model", path)
+        provenance.of_file(base, base + MODEL, "model", provenance.Origin.of(path))
         + statements(base + MODEL, {"rdf:type": node("tk:Model"), "dcterms:title": model.title()})
         + statements(base + CROSS_VALIDATION, held_out)
     )

@@ -108,7 +108,8 @@ def test_a_corpus_without_labels_gets_predicted_groups_only(build):
 
 def test_another_ontology_counts_through_its_branches_and_our_terms(build, write):
     extra = ':phrase a owl:Class ; rdfs:label "mosque gardens"@en .\n'
-    extra += ':old a owl:Class ; rdfs:label "oaken"@en ; <http://purl.org/dc/terms/isReplacedBy> :druid .'
+    extra += ':old a owl:Class ; rdfs:label "oaken"@en ;'
+    extra += " <http://purl.org/dc/terms/isReplacedBy> :druid ."
     graph = build(
         "id,text,targets\n1,A druid,\n2,The mosque gardens,\n3,Oaken,\n4,The weather,\n",
         ontologies=write(samples.ONTOLOGY + extra, "tiny.ttl"),

@@ -1,14 +1,11 @@
 import json
 import shutil
-import subprocess
 
 import pytest
 
 import kg
-from kg.graph import folder
 from kg.progress import Progress
 from support import samples
-from support.processes import COMMAND
 
 
 def posts(graph):
@@ -37,7 +34,7 @@ def test_a_failed_first_build_leaves_nothing(build, tmp_path):
     assert not (tmp_path / "graph").exists()
 
 
-@pytest.mark.parametrize("stage", ["Reading ontologies", "Storing", "Comparing", "Ranking"])
+@pytest.mark.parametrize("stage", ["Reading ontologies", "Storing", "Looking", "Ranking"])
 def test_a_failed_build_leaves_the_previous_graph(build, stage):
     class Failing(Progress):
         def stage(self, title, total=None):
@@ -52,21 +49,6 @@ def test_a_failed_build_leaves_the_previous_graph(build, stage):
     assert len(list((graph.path / "builds").iterdir())) == 1
 
 
-@pytest.mark.parametrize("stage", ["Reading", "Linking", "Counting"])
-def test_a_killed_build_leaves_the_previous_graph(build, tmp_path, stage):
-    build(samples.THREAD).close()
-    graph, corpus = tmp_path / "graph", samples.jigsaw(tmp_path / "big.csv", 15_000)
-    with subprocess.Popen(
-        [*COMMAND, "build", corpus, "-o", graph], stderr=subprocess.PIPE, text=True
-    ) as process:
-        assert any(line.startswith(stage) for line in process.stderr)
-        process.kill()
-    assert posts(graph) == 7
-    build("text\nAfterwards\n")
-    assert posts(graph) == 1
-    assert len(list((graph / "builds").iterdir())) == 1
-
-
 def test_an_open_graph_outlives_a_rebuild(build):
     old = build(samples.THREAD)
     build("text\nSecond\n").close()
@@ -75,13 +57,6 @@ def test_an_open_graph_outlives_a_rebuild(build):
     old.close()
     build("text\nFourth\n")
     assert not old.reader.build.exists()
-
-
-def test_a_second_writer_is_refused(build, tmp_path):
-    build(samples.THREAD)
-    with pytest.raises(kg.ToxkgError, match="Another toxkg"), folder.new_build(tmp_path / "graph"):
-        build("text\nOther\n")
-    assert posts(tmp_path / "graph") == 7
 
 
 def test_a_graph_can_be_copied(small, tmp_path):

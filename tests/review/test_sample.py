@@ -8,9 +8,9 @@ import pytest
 from scipy.stats import binomtest
 
 import kg
-from kg.audit.review import journal, replay
+from kg.audit.review import replay
 from kg.audit.review.sample import draw, stratify
-from kg.graph import folder, queries
+from kg.graph import folder, journal, queries
 from kg.graph.provenance import node, statements
 from kg.graph.results import Table
 from kg.graph.vocabulary import ONTOLOGY_FOLDER, post_iri

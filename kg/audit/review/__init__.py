@@ -16,7 +16,7 @@ def replay(writer: Writer, graph_folder: Path, base: str) -> list[str]:
 
     Running it again changes nothing. Returns a sentence for each journal that names absent posts.
     """
-    if not any((graph_folder / name).exists() for name in folder.JOURNALS):
+    if not any((graph_folder / name).exists() for name in folder.REVIEWS):
         return []
     from kg.audit.review.rdf import Replay
 

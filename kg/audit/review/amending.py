@@ -6,6 +6,8 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pyoxigraph import Store
+
 from kg.audit.review import replay
 from kg.graph import folder
 from kg.graph.reader import Reader
@@ -28,13 +30,20 @@ def amending(graph: Path) -> Iterator[tuple[Reader, Outcome]]:
     outcome = Outcome()
     with folder.new_build(graph) as place, closing(Reader(graph)) as reader:
         yield reader, outcome
-        reader.store.backup(place / folder.STORE)
-        others = shutil.ignore_patterns(folder.STORE, folder.READER_LOCK)
-        shutil.copytree(reader.build, place, ignore=others, dirs_exist_ok=True)
-        with Writer(place / folder.STORE) as writer:
-            outcome.notes += replay(writer, graph, reader.base)
-            writer.store.update(
-                "DELETE WHERE { ?post tk:shortlistedFor ?queue }", prefixes=PREFIXES
-            )
-            writer.derive("shortlist-missed-targets")
-            writer.derive("shortlist-needs-context")
+        stores = folder.stores(reader.build)
+
+        def skipped(parent: str, names: list[str]) -> list[str]:
+            return [name for name in names if Path(parent, name) in stores]
+
+        shutil.copytree(reader.build, place, ignore=skipped, dirs_exist_ok=True)
+        for store in stores:
+            copy = place / store.relative_to(reader.build)
+            Store.read_only(str(store)).backup(copy)
+            with Writer(copy) as writer:
+                notes = replay(writer, graph, reader.base)
+                unlist = "DELETE WHERE { ?post tk:shortlistedFor ?queue }"
+                writer.store.update(unlist, prefixes=PREFIXES)
+                writer.derive("shortlist-missed-targets")
+                writer.derive("shortlist-needs-context")
+            if store == stores[0]:  # The others lack each other's posts.
+                outcome.notes += notes

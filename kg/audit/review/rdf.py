@@ -5,11 +5,10 @@ from pathlib import Path
 import polars as pl
 from pyoxigraph import Literal, NamedNode, Quad
 
-from kg.audit.review import journal
-from kg.audit.review.journal import Entry
 from kg.audit.review.verdicts import NEEDS_CONTEXT, Verdict
 from kg.errors import counted, listing
-from kg.graph import folder, queries
+from kg.graph import folder, journal, queries
+from kg.graph.journal import Entry
 from kg.graph.provenance import Facts, node, statements
 from kg.graph.triples import describe, iri, typed
 from kg.graph.vocabulary import PREFIXES, post_iri, segment

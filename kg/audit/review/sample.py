@@ -10,12 +10,12 @@ import numpy as np
 import polars as pl
 from pyoxigraph import NamedNode
 
-from kg.audit.review import handouts, journal
+from kg.audit.review import handouts
 from kg.audit.review.amending import Outcome, amending
 from kg.corpus.targets import plain_name
 from kg.errors import ToxkgError, listing
-from kg.graph import folder
-from kg.graph.provenance import digest
+from kg.graph import folder, journal
+from kg.graph.provenance import Origin
 from kg.graph.reader import Reader
 from kg.graph.results import Table
 
@@ -52,7 +52,7 @@ def draw_sample(
         entry = journal.Entry(
             by=journal.user(),
             file=path.name,
-            sha256=digest(path),
+            sha256=Origin.of(path).sha256,
             details={
                 "seed": seed,
                 "labelled": {

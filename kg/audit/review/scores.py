@@ -5,13 +5,13 @@ from pathlib import Path
 
 import polars as pl
 
-from kg.audit.review import THRESHOLD, journal, tables
+from kg.audit.review import THRESHOLD, tables
 from kg.audit.review.amending import Outcome, amending
 from kg.corpus import cells
 from kg.corpus.targets import plain_name
 from kg.errors import ToxkgError, counted, listing
-from kg.graph import folder
-from kg.graph.provenance import digest
+from kg.graph import folder, journal
+from kg.graph.provenance import Origin
 
 SCORE_COLUMNS = ("score", "prediction", "probability", "toxicity_score")
 
@@ -52,7 +52,7 @@ def import_scores(
         entry = journal.Entry(
             by=journal.user(),
             file=path.name,
-            sha256=digest(path),
+            sha256=Origin.of(path).sha256,
             details={"name": name, "threshold": threshold},
             rows=[*map(list, kept.rows())],
         )

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import polars as pl
 
-from kg.audit.review import QUEUES, journal, label_studio, tables
+from kg.audit.review import QUEUES, label_studio, tables
 from kg.audit.review.amending import Outcome, amending
 from kg.corpus import cells
 from kg.corpus.sheet import Sheet
 from kg.corpus.targets import plain_name
 from kg.errors import ToxkgError, counted, listing
-from kg.graph import folder
-from kg.graph.provenance import digest
+from kg.graph import folder, journal
+from kg.graph.provenance import Origin
 from kg.graph.reader import Reader
 from kg.graph.results import Table
 
@@ -44,7 +44,7 @@ def import_verdicts(graph: Path, path: Path, reviewer: str | None) -> Outcome:
     else:
         remedy = "Return a file that 'toxkg review export' or 'toxkg review sample' wrote."
         sheet = tables.read_table(path, ["verdict"], remedy)
-    by, sha256 = reviewer or journal.user(), digest(path)
+    by, sha256 = reviewer or journal.user(), Origin.of(path).sha256
     with amending(graph) as (reader, outcome):
         given = _read(reader, sheet, by)
         earlier = journal.read(graph / folder.VERDICTS)

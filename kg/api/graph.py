@@ -1,13 +1,15 @@
-"""The Python interface: build a graph, open one, and ask it questions."""
+"""An open graph."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 import polars as pl
 
-from kg import downloads
+from kg import keeping
+from kg.api.arguments import Source, checked_license, read_options, several
 from kg.audit.findings import findings, gaps
 from kg.audit.review import QUEUE_ROWS, SAMPLE_SIZE, THRESHOLD
 from kg.audit.review.amending import Outcome
@@ -16,26 +18,20 @@ from kg.audit.review.handouts import export_queue
 from kg.audit.review.sample import draw_sample
 from kg.audit.review.scores import import_scores
 from kg.audit.review.verdicts import import_verdicts
-from kg.build import build
-from kg.corpus import ReadOptions, read_corpus
-from kg.corpus.model import LabelMeaning
-from kg.errors import ToxkgError
 from kg.export import export
-from kg.graph import folder
-from kg.graph.queries import Argument, group_names
+from kg.graph import checking, folder
+from kg.graph.queries import Argument
 from kg.graph.reader import Reader
 from kg.graph.results import Table
-from kg.graph.vocabulary import DEFAULT_BASE
+from kg.holdings import CorpusSource
 from kg.linking.matcher import Matcher, Mention
 from kg.lookups.annotate import annotate
 from kg.lookups.concepts import Concepts
 from kg.lookups.posts import describe_post, find_post
 from kg.lookups.threads import walk_thread
 from kg.progress import Progress
-from kg.recipe import Method, Recipe
-from kg.sensitivity.model import SHIPPED, Model
-
-Source = str | Path
+from kg.recipe import Recipe
+from kg.sensitivity.model import Model
 
 
 class Graph:
@@ -49,9 +45,9 @@ class Graph:
         """Run a stored query. Returns every row, or the first `limit`."""
         return self.reader.table(name, params, limit=limit).frame()
 
-    def sparql(self, query: str) -> pl.DataFrame:
+    def sparql(self, query: str, *, corpus: str | None = None) -> pl.DataFrame:
         """Run your own SPARQL. Our prefixes are declared; SERVICE and updates are refused."""
-        return Table.of(self.reader.run(query)).frame()
+        return Table.of(self.reader.of_corpus(corpus).run(query)).frame()
 
     def post(self, post_id: str | int, *, corpus: str | None = None) -> dict[str, Any]:
         """One post's text, parent, annotations, concepts, scores and sensitivity."""
@@ -124,12 +120,13 @@ class Graph:
         groups: str | Sequence[str] | None = None,
     ) -> Outcome:
         """Write and record a random sample, whose verdicts will give `missed-share`."""
-        outcome = draw_sample(self.path, Path(path), size=size, seed=seed, groups=groups)
-        return self._reopen(outcome)
+        with self._changing():
+            return draw_sample(self.path, Path(path), size=size, seed=seed, groups=groups)
 
     def import_verdicts(self, path: Source, *, reviewer: str | None = None) -> Outcome:
         """Add the verdicts in a reviewed file: all of them, or none if any row is wrong."""
-        return self._reopen(import_verdicts(self.path, Path(path), reviewer))
+        with self._changing():
+            return import_verdicts(self.path, Path(path), reviewer)
 
     def corrected(self, path: Source | None = None, *, corpus: str | None = None) -> pl.DataFrame:
         """The posts with their confirmed groups added, also written to any .csv or .xlsx `path`."""
@@ -148,16 +145,52 @@ class Graph:
         score_column: str | None = None,
     ) -> Outcome:
         """Add a classifier's scores. The options are those of `toxkg scores import`."""
-        outcome = import_scores(
-            self.path,
-            Path(path),
-            name=name,
-            threshold=threshold,
-            corpus=corpus,
-            id_column=id_column,
-            score_column=score_column,
-        )
-        return self._reopen(outcome)
+        with self._changing():
+            return import_scores(
+                self.path,
+                Path(path),
+                name=name,
+                threshold=threshold,
+                corpus=corpus,
+                id_column=id_column,
+                score_column=score_column,
+            )
+
+    def add(
+        self,
+        sources: CorpusSource | Sequence[CorpusSource],
+        *,
+        corpus: str | None = None,
+        license: str | None = None,
+        progress: Progress | None = None,
+        **reading: Any,
+    ) -> None:
+        """Put new posts or annotations into the graph. The options are those of `toxkg add`."""
+        options, license = read_options(reading), checked_license(license)
+        with self._changing():
+            keeping.add(
+                self.path, several(sources), corpus, options, license, progress or Progress()
+            )
+
+    def remove(
+        self,
+        ids: str | int | Sequence[str | int],
+        *,
+        corpus: str | None = None,
+        progress: Progress | None = None,
+    ) -> int:
+        """Erase posts for good. Returns how many other posts have the same text, and keep it."""
+        with self._changing():
+            keys = [str(each) for each in several(ids)]
+            return keeping.remove(self.path, keys, corpus, progress or Progress())
+
+    def info(self) -> dict[str, Any]:
+        """What the graph holds and what it came from."""
+        return checking.info(self.path)
+
+    def check(self) -> list[str]:
+        """Everything that is wrong with the graph's files: nothing, if they are sound."""
+        return checking.check(self.path)
 
     def close(self) -> None:
         """Let a later build delete this one's files."""
@@ -172,10 +205,14 @@ class Graph:
     def __repr__(self) -> str:
         return f"Graph({str(self.path)!r})"
 
-    def _reopen(self, outcome: Outcome) -> Outcome:
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        """Let go of the build, so that the change can delete it, and then open the current one."""
         self.close()
-        self.__dict__ = vars(Graph(self.path))  # Which also drops the cached properties.
-        return outcome
+        try:
+            yield
+        finally:
+            self.__dict__ = vars(Graph(self.path))  # Which also drops the cached properties.
 
     @cached_property
     def matcher(self) -> Matcher:
@@ -189,96 +226,9 @@ class Graph:
 
     @cached_property
     def _model(self) -> Model:
-        return Model.load(self.reader.build / folder.MODEL)
+        return Model.load(Recipe.load(self.reader.build / folder.INPUTS).model)
 
 
 def open_graph(path: Source) -> Graph:
     """Open the graph in a folder."""
     return Graph(path)
-
-
-def build_graph(
-    corpora: Source | Sequence[Source],
-    path: Source,
-    *,
-    ontologies: Source | Sequence[Source] = (),
-    terms: Source | None = None,
-    method: Method = "default",
-    seed: int = 0,
-    model: Source | None = None,
-    id_column: str | None = None,
-    text_column: str | None = None,
-    parent_column: str | None = None,
-    targets_column: str | None = None,
-    asked_groups: str | Sequence[str] | None = None,
-    labels_mean: LabelMeaning | None = None,
-    base_iri: str = DEFAULT_BASE,
-    license: str | None = None,
-    progress: Progress | None = None,
-) -> Graph:
-    """Build a graph in the folder `path` and open it. The options are those of `toxkg build`.
-
-    If the build fails, any graph that was there stays as it was.
-    """
-    try:
-        asked = tuple(group_names(asked_groups)) if asked_groups else None
-    except ValueError as error:
-        raise ToxkgError(f"Asked groups: {error}.") from error
-    recipe = Recipe(
-        corpora=_several(corpora),
-        ontologies=_several(ontologies),
-        terms=Path(terms) if terms else None,
-        method=method,
-        seed=seed,
-        model=Path(model or SHIPPED),
-        base=base_iri.removesuffix("/") + "/",
-        license=license,
-        reading=ReadOptions(
-            id_column=id_column,
-            text_column=text_column,
-            parent_column=parent_column,
-            targets_column=targets_column,
-            asked_groups=asked,
-            labels_mean=labels_mean,
-        ),
-    )
-    build(recipe, Path(path), progress or Progress())
-    return Graph(path)
-
-
-def train_sensitivity(
-    corpus: Source,
-    *,
-    seed: int = 0,
-    id_column: str | None = None,
-    text_column: str | None = None,
-    progress: Progress | None = None,
-) -> Model:
-    """Fit the `fast` model to a corpus that has votes both without and with the parent."""
-    from kg.sensitivity.training import train  # scikit-learn takes over a second to import.
-
-    progress = progress or Progress()
-    path = downloads.locate(corpus, downloads.CORPORA, progress)
-    read = read_corpus(path, ReadOptions(id_column=id_column, text_column=text_column))
-    return train(read, path.stem, seed=seed, progress=progress)
-
-
-def predict_sensitivity(
-    corpus: Source,
-    *,
-    model: Model | Source | None = None,
-    id_column: str | None = None,
-    text_column: str | None = None,
-    progress: Progress | None = None,
-) -> pl.DataFrame:
-    """Each post's `id`, predicted `sensitivity`, and whether that is `cross_validated`."""
-    progress = progress or Progress()
-    model = model if isinstance(model, Model) else Model.load(model or SHIPPED)
-    path = downloads.locate(corpus, downloads.CORPORA, progress)
-    with progress.stage(f"Predicting for {path.name}"):
-        posts = read_corpus(path, ReadOptions(id_column=id_column, text_column=text_column)).posts
-        return posts.select("id").hstack(model.predict(posts["text"]))
-
-
-def _several(sources: Source | Sequence[Source]) -> Sequence[Source]:
-    return [sources] if isinstance(sources, Source) else sources

@@ -12,11 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from kg.errors import ToxkgError
+from kg.files import replacing
 
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
-    """One import or draw. Each row opens with a corpus's name and a post's id."""
+    """One import, draw or erasure. Each row opens with a corpus's name and a post's id."""
 
     by: str
     at: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
@@ -48,9 +49,21 @@ def append(path: Path, entry: Entry) -> None:
         file.truncate(len(whole))
         if whole and not whole.endswith(b"\n"):
             file.write(b"\n")
-        file.write(json.dumps(vars(entry), separators=(",", ":")).encode() + b"\n")
+        file.write(_line(entry))
         file.flush()
         os.fsync(file.fileno())
+
+
+def rewrite(path: Path, entries: list[Entry]) -> None:
+    """Replace a journal in one step. Only an erasure has cause to."""
+    with replacing(path) as file:
+        file.writelines(map(_line, entries))
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _line(entry: Entry) -> bytes:
+    return json.dumps(vars(entry), separators=(",", ":")).encode() + b"\n"
 
 
 def user() -> str:

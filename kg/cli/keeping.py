@@ -1,0 +1,82 @@
+"""`toxkg add`, `remove`, `info` and `check`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+import kg
+from kg.cli import options
+from kg.cli.building import report_on
+from kg.cli.inspecting import reading_options
+from kg.cli.terminal import print_table, printable, say, shown_progress
+from kg.errors import ToxkgError, counted, listing
+from kg.graph import checking
+from kg.graph.results import Table
+
+
+@click.command()
+@options.graph
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.option("--corpus", metavar="NAME", help="The corpus to add to, or a name for a new one.")
+@options.license
+@reading_options
+def add(graph: Path, files: tuple[str, ...], **choices: Any) -> None:
+    """Put new posts or annotations into a graph."""
+    with kg.open_graph(graph) as opened:
+        with shown_progress() as progress:
+            opened.add(files, progress=progress, **choices)
+        report_on(opened)
+
+
+@click.command()
+@options.graph
+@click.argument("ids", metavar="ID...", nargs=-1)
+@click.option(
+    "--ids-from", type=options.PATH, metavar="FILE", help="A file with one id on each line."
+)
+@click.option("--corpus", metavar="NAME", help="The corpus that the ids belong to.")
+def remove(graph: Path, ids: tuple[str, ...], ids_from: Path | None, corpus: str | None) -> None:
+    """Erase posts from a graph, for good."""
+    if ids_from:
+        from kg.corpus import encoding_of
+
+        lines = ids_from.read_text(encoding=encoding_of(ids_from)).split("\n")
+        ids += tuple(filter(None, map(str.strip, lines)))
+    with kg.open_graph(graph) as opened, shown_progress() as progress:
+        twins = opened.remove(ids, corpus=corpus, progress=progress)
+    say(f"Erased {counted(len(set(ids)), 'post')}. Your files, exports and copies are untouched.")
+    if twins:
+        say(f"The same text is still there, as the text of {counted(twins, 'other post')}.")
+
+
+@click.command()
+@options.graph
+@click.option("--format", "output", type=click.Choice(["text", "json"]), default="text")
+def info(graph: Path, output: str) -> None:
+    """Show what a graph holds and what it came from."""
+    facts = checking.info(graph)
+    if output == "json":
+        click.echo(json.dumps(facts, indent=1))
+        return
+    tables = [facts.pop("corpora"), facts.pop("sources")]
+    facts |= {name.removesuffix(".jsonl"): rows for name, rows in facts.pop("journals").items()}
+    for name, value in facts.items():
+        if value is not None:
+            click.echo(printable(f"{name.replace('_', ' '):<17}{value}"))
+    for records in tables:
+        click.echo()
+        print_table(Table(list(records[0]), [tuple(each.values()) for each in records]))
+
+
+@click.command()
+@options.graph
+def check(graph: Path) -> None:
+    """Verify a graph's files against their checksums."""
+    if faults := checking.check(graph):
+        raise ToxkgError(
+            f"{graph} is damaged: {listing(faults, width=300)}. Restore it from a copy, "
+            "or build it again in the same folder, which keeps its verdicts."
+        )
+    say(f"{graph} is sound.")

@@ -1,0 +1,53 @@
+"""Posts that must never come back. The journal keeps each one's id and a hash of its text."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from kg.errors import ToxkgError
+from kg.graph import folder, journal
+from kg.holdings import TABLES, Holding
+
+
+def fingerprint(text: str) -> str:
+    """A hash of a text, whatever its spacing."""
+    return hashlib.sha256(" ".join(text.split()).encode()).hexdigest()
+
+
+def erased(graph: Path) -> list[list[str]]:
+    """The corpus, id and fingerprint of each post that was removed from a graph."""
+    return [row for entry in journal.read(graph / folder.ERASURES) for row in entry.rows]
+
+
+def without(holdings: Sequence[Holding], rows: list[list[str]]) -> list[Holding]:
+    """The holdings less these posts, and less their text where it is another post's parent.
+
+    A post is known by its corpus and id, or, should the file be renamed, by its id and text.
+    """
+    if not rows:
+        return list(holdings)
+    kept = [_without(each, rows) for each in holdings]
+    if all(each.corpus.posts.is_empty() for each in kept):
+        raise ToxkgError("That would leave no post. To erase them all, delete the graph's folder.")
+    return [each for each in kept if not each.corpus.posts.is_empty()]
+
+
+def _without(holding: Holding, rows: list[list[str]]) -> Holding:
+    corpus = holding.corpus
+    known, prints = {(key, mark) for _, key, mark in rows}, {mark for _, _, mark in rows}
+    suspects = corpus.posts.filter(pl.col("id").is_in([key for key, _ in known]))["id", "text"]
+    ids = [key for name, key, _ in rows if name == holding.name]
+    ids += [key for key, text in suspects.rows() if (key, fingerprint(text)) in known]
+    gone = pl.Series(ids, dtype=pl.String).implode()
+    tables = {name: getattr(corpus, name).filter(~pl.col("id").is_in(gone)) for name in TABLES}
+
+    parents = corpus.posts["parent_text"].drop_nulls().unique()
+    copies = pl.Series([text for text in parents if fingerprint(text) in prints], dtype=pl.String)
+    is_copy = pl.col("parent_text").is_in(copies.implode()) | pl.col("parent_id").is_in(gone)
+    tables["posts"] = tables["posts"].with_columns(
+        parent_text=pl.when(~is_copy.fill_null(False)).then("parent_text")
+    )
+    return replace(holding, corpus=replace(corpus, **tables))
