@@ -98,6 +98,7 @@ SCHEMAS = {
             ),
         ),
         predicted_groups=_list(TEXT),
+        review=_record(confirmed_groups=_list(TEXT), reviewed_groups=_list(TEXT)),
         concepts=_named("Links"),
         scores=_record(
             score=_maybe(NUMBER),

@@ -69,3 +69,8 @@ def test_docstring_examples_run():
 def test_links_lead_somewhere(path):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", path.read_text(encoding="utf-8"))
     assert [target for target in targets if not (path.parent / target).exists()] == []
+
+
+def test_the_spacy_example_runs(capsys):
+    exec(re.search(r"```python\n(.*?)```", page("linking"), re.S)[1])
+    assert capsys.readouterr().out == "women https://w3id.org/toxkg/term/woman\n"

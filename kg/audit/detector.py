@@ -5,6 +5,7 @@ What the labels teach, out of fold, finds slips, and learns which words count in
 """
 
 import hashlib
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,13 +16,12 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import ThreadpoolController
 
+from kg.audit.blind_spots import blindness
 from kg.audit.labels import Labels
 
 Matrix = NDArray[np.float64]
 
-LEARNED_SHARE = (
-    0.75  # With many labels. The rest stays with knowledge, which labels cannot overrule.
-)
+LEARNED_SHARE = 0.75  # With many labels, and no blind spot.
 HALF_TRUST_LABELS = 5  # With this many labels, they get half of their share.
 FEWEST_LABELS = 5
 FOLDS = 4
@@ -31,9 +31,18 @@ CONTEXT_SCALE = 0.1  # Beside the text, so that the penalty leaves the text its 
 
 
 def likelihoods(
-    texts: pl.Series, features: Any, prior: Matrix, labels: Labels, toxicity: Matrix, seed: int
+    texts: pl.Series,
+    features: Any,
+    prior: Matrix,
+    cues: Sequence[pl.DataFrame],
+    labels: Labels,
+    toxicity: Matrix,
+    seed: int,
 ) -> Matrix:
-    """The two kinds of evidence, joined. No post's own label for a group informs its result."""
+    """The two kinds of evidence, joined. No fit or count has the label of the post that it scores.
+
+    `cues` has, for each group, the words behind the `prior`.
+    """
     lots = _lots(texts, seed)
     length = np.log1p(texts.str.len_chars().to_numpy())
     results, threads = prior.copy(), ThreadpoolController()
@@ -49,6 +58,7 @@ def likelihoods(
         with threads.limit(limits=1):
             learned = _out_of_fold(features, CONTEXT_SCALE * context, asked, given, lots)
         trust = LEARNED_SHARE * examples / (examples + HALF_TRUST_LABELS)
+        trust *= 1 - blindness(cues[column], prior[:, column], asked, given)
         results[:, column] = trust * learned + (1 - trust) * prior[:, column]
     return results
 

@@ -1,25 +1,36 @@
 """Words that a corpus's labels tie to a group, and that no ontology covers."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
+from scipy.special import bdtrc
 
 from kg.audit.labels import Labels
+from kg.linking.lexicon import function_words
+from kg.linking.matcher import Matcher
 
-FEWEST_POSTS = 3
+FALSE_ALARMS = 0.05  # The chance that a group gets any word by luck.
 LOWEST_SHARE = 0.3  # Of a word's posts that are in the group, at the low end of its interval.
 LOWEST_LIFT = 2  # That share, over the share of all posts.
 MOST_WORDS = 200  # For each group.
 Z = 1.96
 
 
+def uncovered(words: pl.Series, links: pl.DataFrame, matcher: Matcher) -> NDArray[np.bool_]:
+    """Which words are no name, no part of a name that was found, and no function word."""
+    parts = links["name"].unique().str.to_lowercase().str.extract_all(r"\w+").explode().drop_nulls()
+    is_part = words.str.strip_suffix("s").is_in(parts.str.strip_suffix("s").implode())
+    is_name = np.isin(np.arange(len(words)), matcher.link(words)["row"].to_numpy())
+    return ~((is_part | words.is_in(function_words())).to_numpy() | is_name)
+
+
 def marker_words(
-    matrix: Any, words: pl.Series, labels: Labels, groups: Sequence[str], covered: Collection[str]
+    matrix: Any, words: pl.Series, labels: Labels, groups: Sequence[str], wanted: NDArray[np.bool_]
 ) -> pl.DataFrame:
     """Each `row` that holds such a `word`, with the `group` that the word marks."""
-    uncovered = ~words.is_in(list(covered)).to_numpy()
     tables = [pl.DataFrame(schema={"row": pl.Int64, "word": pl.String, "group": pl.String})]
     for column, group in enumerate(groups):
         asked, given = labels.asked[:, column], labels.given[:, column]
@@ -27,8 +38,10 @@ def marker_words(
             continue
         holders, members = asked.astype(float) @ matrix, (asked & given).astype(float) @ matrix
         floor = _wilson_floor(members, np.maximum(holders, 1))
-        bar = max(LOWEST_SHARE, min(LOWEST_LIFT * given.sum() / asked.sum(), 0.9))
-        chosen = np.flatnonzero(uncovered & (members >= FEWEST_POSTS) & (floor >= bar))
+        usual = (asked & given).sum() / asked.sum()
+        luck = len(words) * bdtrc(members - 1, holders.astype(int), usual)
+        bar = max(LOWEST_SHARE, min(LOWEST_LIFT * usual, 0.9))
+        chosen = np.flatnonzero(wanted & (luck < FALSE_ALARMS) & (floor >= bar))
         chosen = chosen[np.argsort(-floor[chosen], kind="stable")[:MOST_WORDS]]
         rows, places = matrix[:, chosen].nonzero()
         found = pl.DataFrame({"row": rows.astype(np.int64), "word": words.gather(chosen[places])})

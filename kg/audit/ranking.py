@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 from pyoxigraph import NamedNode
 
 from kg.audit.knowledge import known_chances, known_evidence
-from kg.audit.labels import labels_of
-from kg.audit.markers import marker_words
+from kg.audit.labels import Labels, labels_of
 from kg.corpus.rdf import CorpusTriples
 from kg.graph.provenance import Facts, node, statements
 from kg.graph.triples import describe, iri, segments, text, typed
@@ -20,7 +19,8 @@ from kg.linking.matcher import Matcher
 WEAKEST_CUE = 0.1
 DECIMALS = 7
 NEGLIGIBLE = 0.005  # Most pairs score less, and storing them would slow the build.
-FLAG_FROM = 0.2  # A sure word that no annotator knew scores just above this.
+FLAG_FROM = 0.2
+FLAG_LIFT = 2  # Over the group's share of all posts, where no word accounts for the score.
 PREDICT_FROM = 0.5
 
 
@@ -49,22 +49,32 @@ def rank_by_detector(
     groups = list(ranked_by)
     evidence = known_evidence(writer, links, matcher, base)
     scores = known_chances(evidence, posts["text"], groups)
-    cues = _cues(evidence.filter(pl.col("strength") >= WEAKEST_CUE))
+    evidence = evidence.filter(pl.col("strength") >= WEAKEST_CUE)
+    cues = _cues(evidence)
 
     labels = labels_of(writer, posts, groups)
     if labels.given.any():
-        from kg.audit import detector, features  # scikit-learn takes over a second to import.
+        from kg.audit import (
+            detector,
+            features,
+            markers,
+        )  # scikit-learn takes over a second to import.
 
         matrix, words = features.post_words(posts["text"])
         toxicity = posts["toxicity"].fill_null(strategy="mean").fill_null(0).to_numpy()
+        by_group = [evidence.filter(group=group) for group in groups]
         scores = detector.likelihoods(
-            posts["text"], features.text_features(matrix, links), scores, labels, 3 * toxicity, seed
+            posts["text"],
+            features.text_features(matrix, links),
+            scores,
+            by_group,
+            labels,
+            3 * toxicity,
+            seed,
         )
-        covered = (
-            links["name"].unique().str.to_lowercase().str.extract_all(r"\w+").explode().drop_nulls()
-        )
-        markers = marker_words(matrix, words, labels, groups, set(covered))
-        cues = pl.concat([cues, markers], how="diagonal_relaxed")
+        unknown = markers.uncovered(words, links, matcher)
+        learned = markers.marker_words(matrix, words, labels, groups, unknown)
+        cues = pl.concat([cues, learned], how="diagonal_relaxed")
 
     scores = np.where(scores < NEGLIGIBLE, 0, scores.round(DECIMALS))
     table = posts.select("post").hstack(pl.DataFrame(scores, groups, orient="row"))
@@ -73,13 +83,12 @@ def rank_by_detector(
         f"<{ranked_by[group]}>": pl.when(pl.col(group) > 0).then(typed(group, "double"))
         for group in groups
     }
-    unlabelled = ~labels.given
     writer.load(
         describe(table, pl.col("post"), properties),
-        _pairs("tk:flaggedFor", unlabelled & labels.asked & (scores >= FLAG_FROM), posts, groups),
+        _pairs("tk:flaggedFor", _flagged(scores, labels, cues, groups), posts, groups),
         _pairs(
             "tk:predictedGroup",
-            unlabelled & ~labels.asked & (scores >= PREDICT_FROM),
+            ~labels.given & ~labels.asked & (scores >= PREDICT_FROM),
             posts,
             groups,
         ),
@@ -92,6 +101,16 @@ def rank_by_equation(writer: Writer, posts: pl.DataFrame, links: pl.DataFrame, b
     """Store the words behind Equation 1, which ranks the queue under the paper's method."""
     evidence = links.join(writer.select("evidence").frame(), on="concept")
     writer.load(_cue_triples(_cues(evidence), posts, base))
+
+
+def _flagged(
+    scores: NDArray[np.float64], labels: Labels, cues: pl.DataFrame, groups: list[str]
+) -> NDArray[np.bool_]:
+    stands_out = scores >= FLAG_LIFT * labels.given.sum(axis=0) / labels.asked.sum(axis=0).clip(1)
+    for column, group in enumerate(groups):
+        stands_out[cues.filter(group=group)["row"].to_numpy(), column] = True
+    flagged: NDArray[np.bool_] = labels.asked & ~labels.given & stands_out & (scores >= FLAG_FROM)
+    return flagged
 
 
 def _pairs(name: str, chosen: NDArray[np.bool_], posts: pl.DataFrame, groups: list[str]) -> bytes:

@@ -51,6 +51,17 @@ STEMS = {
 }
 PREFIX = r"^(trans|cis|non|anti|inter|bi|pan|poly|demi|homo|hetero|cross|gender|neuro)([a-z]{4,})$"
 SUFFIX = r"^([a-z]{3,})(heads?|phob[a-z]+|fuckers?)$"
+# What a hyphen joins to an identity, until somebody drops the hyphen.
+ATTITUDES = [
+    "anti{}",
+    "non{}",
+    "pro{}",
+    "{}friendly",
+    "{}hating",
+    "{}hater",
+    "{}haters",
+    "{}bashing",
+]
 
 
 def plural(key: pl.Expr) -> pl.Expr:
@@ -91,6 +102,12 @@ def closed(key: pl.Expr) -> pl.Expr:
 def opened(key: pl.Expr) -> pl.Expr:
     """A closed compound as two words, which also matches it with a hyphen."""
     return key.str.replace(PREFIX, "${1} ${2}").str.replace(SUFFIX, "${1} ${2}")
+
+
+def with_attitudes(key: pl.Expr) -> list[pl.Expr]:
+    """A word run together with a stance on it, as in "gayfriendly"."""
+    is_word = key.str.contains(r"^\p{L}+$")
+    return [pl.when(is_word).then(pl.format(each, key)) for each in ATTITUDES]
 
 
 def doubled(key: str) -> list[str]:

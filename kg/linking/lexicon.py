@@ -69,7 +69,7 @@ def unambiguous_names(
     everyday = _listed(ONTOLOGY_FOLDER / "ambiguous-names.txt")
     is_ordinary = (
         (KEY.str.count_matches(r"\p{L}") < SHORTEST_NAME)
-        | KEY.str.split(" ").list.eval(pl.element().is_in(_function_words())).list.all()
+        | KEY.str.split(" ").list.eval(pl.element().is_in(function_words())).list.all()
         | _among(everyday)
     )
     listed = every_name(names).with_columns(
@@ -114,10 +114,12 @@ def _generated(own: pl.DataFrame) -> pl.DataFrame:
         .with_columns(key="typo", slur=False)
         .drop("typo")
     )
+    plain = own.filter("trusted", ~pl.col("slur"))
+    stances = [plain.with_columns(key=form).drop_nulls("key") for form in forms.with_attitudes(KEY)]
     # Another concept's own name is taken. But a given ontology takes nothing from the core, nor
     # the core from it: Homosaurus's "Lesbians" and the core's "lesbian" each match both words.
     return (
-        pl.concat([other, doubled])
+        pl.concat([other, doubled, *stances])
         .join(own, on=["key", "trusted"], how="anti", maintain_order="left")
         .with_columns((pl.col("weight") * GENERATED_WEIGHT).round(3))
         .sort("weight", descending=True, maintain_order=True)
@@ -155,7 +157,8 @@ def _listed(path: Path) -> pl.DataFrame:
     return _keys(line for line in lines if not line.startswith("#"))
 
 
-def _function_words() -> list[str]:
+def function_words() -> list[str]:
+    """spaCy's English stop words."""
     # Importing spaCy to reach this one list would add up to two seconds to every build.
     spacy = find_spec("spacy")
     assert spacy and spacy.origin

@@ -39,6 +39,10 @@ def describe_post(reader: Reader, matcher: Matcher, post_id: str, corpus: str | 
         "parent": _parent(reader, post),
         "annotations": _annotations(reader, post),
         "predicted_groups": _groups(post, "tk:predictedGroup"),
+        "review": {
+            "confirmed_groups": _groups(post, "tk:confirmedIn"),
+            "reviewed_groups": _groups(post, "tk:reviewedFor"),
+        },
         "concepts": describe_links(implied, matcher.mentions(text), labels),
         "scores": _scores(reader, post),
         "sensitivity": {
@@ -78,7 +82,8 @@ def _parent(reader: Reader, post: Facts) -> Record | None:
 
 
 def _groups(post: Facts, name: str) -> list[str]:
-    return sorted(iri.removeprefix(PREFIXES["group"]) for iri in post.all(name))
+    prefix = PREFIXES["group"]
+    return sorted(iri.removeprefix(prefix) for iri in post.all(name) if iri.startswith(prefix))
 
 
 def _votes(item: Facts, condition: str = "") -> Record | None:

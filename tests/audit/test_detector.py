@@ -145,3 +145,42 @@ def test_a_group_of_the_users_own(build, write):
 def test_an_export_without_text_has_no_cue_words(graph, tmp_path):
     graph.export(tmp_path / "out.nt", text=False, ontologies=True)
     assert "zorblat" not in (tmp_path / "out.nt").read_text(encoding="utf-8")
+
+
+def test_a_blind_spot_outranks_a_known_word_that_is_only_sometimes_the_target(build):
+    graph = build(
+        HEADER
+        + rows("aimed", 30, "gay", "sexual_orientation")
+        + rows("passing", 30, "gay", "none")
+        + rows("blind", 15, "lesbian", "none")
+        + rows("plain", 100, "", "none")
+    )
+    top = graph.query("missed-targets", groups="sexual_orientation", limit=15)
+    assert sum(key.startswith("blind") for key in top["id"]) >= 12
+
+
+def test_a_phrase_counts_for_both_of_its_groups(build):
+    graph = build("id,text\n1,White women agree\n2,A gayfriendly bar\n")
+    found = set(graph.query("predicted-groups")["id", "group"].rows())
+    assert found == {("1", "race"), ("1", "gender"), ("2", "sexual_orientation")}
+
+
+def test_a_common_label_alone_flags_nothing(build):
+    graph = build(HEADER + rows("in", 90, "", "race") + rows("out", 110, "", "none"))
+    assert graph.query("missed-targets", groups="race")["score"].median() > 0.2
+    assert graph.query("flagged-posts")["flagged"].sum() == 0
+    assert graph.query("uncovered-words").is_empty()
+
+
+def test_a_form_of_a_name_is_not_an_uncovered_word(build):
+    graph = build(HEADER + rows("in", 30, "gayfriendly", "race") + rows("out", 100, "", "none"))
+    assert graph.query("uncovered-words").is_empty()
+
+
+def test_a_verdict_settles_a_flag(build, write):
+    graph = build(CORPUS)
+    verdicts = "id,group,verdict\nblind0,sexual_orientation,no\nblind1,sexual_orientation,yes\n"
+    graph.import_verdicts(write(verdicts, "verdicts.csv"))
+    assert graph.query("flagged-posts").row(0) == ("sexual_orientation", 40, 10, 1)
+    assert graph.query("missed-concepts")["flagged"][0] == 11
+    assert graph.post("blind1")["review"]["confirmed_groups"] == ["sexual_orientation"]
