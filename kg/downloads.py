@@ -67,8 +67,13 @@ def license_of(path: Path) -> str | None:
     return next((each.license for each in known if _cached(each) == path), None)
 
 
+def cache() -> Path:
+    """The folder of everything that toxkg could fetch or work out again."""
+    return Path(os.environ.get("TOXKG_CACHE") or user_cache_path("toxkg"))
+
+
 def _cached(download: Download) -> Path:
-    return Path(os.environ.get("TOXKG_CACHE") or user_cache_path("toxkg")) / download.filename
+    return cache() / download.filename
 
 
 def _fetch(url: str, target: Path, progress: Progress) -> None:

@@ -1,0 +1,66 @@
+"""Finished steps of a long job, kept so that running it again goes on where it stopped."""
+
+import hashlib
+import shutil
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kg import __version__, downloads
+from kg.files import replacing
+
+Arrays = Mapping[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Checkpoints:
+    """The steps of one job."""
+
+    folder: Path
+
+    def step(self, name: str, compute: Callable[[], Arrays]) -> Arrays:
+        """What `compute` gives, unless an earlier run got this far."""
+        if (done := self.get(name)) is None:
+            self.put(name, done := compute())
+        return done
+
+    def get(self, name: str) -> Arrays | None:
+        """What was last put under this name."""
+        if not self._path(name).is_file():
+            return None
+        with np.load(self._path(name)) as saved:
+            return dict(saved)
+
+    def put(self, name: str, arrays: Arrays) -> None:
+        """Keep arrays, whole or not at all."""
+        with replacing(self._path(name)) as file:
+            np.savez(file, allow_pickle=False, **arrays)
+
+    def forget(self, name: str) -> None:
+        """Free the disk of a step that no later run needs."""
+        self._path(name).unlink(missing_ok=True)
+
+    def _path(self, name: str) -> Path:
+        return self.folder / f"{_digest(name)}.npz"
+
+
+@contextmanager
+def resumable(*job: object) -> Iterator[Checkpoints]:
+    """Checkpoints for the job that these bytes or options identify, deleted once it succeeds."""
+    folder = downloads.cache() / "unfinished" / _digest(__version__, *job)
+    yield Checkpoints(folder)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def _digest(*parts: object) -> str:
+    digest = hashlib.blake2b(digest_size=12)
+    for part in parts:
+        digest.update(
+            hashlib.blake2b(part if isinstance(part, bytes) else repr(part).encode()).digest()
+        )
+    return digest.hexdigest()
