@@ -7,9 +7,10 @@ from pathlib import Path
 
 import polars as pl
 
+from kg.corpus.model import TABLES
 from kg.errors import ToxkgError
 from kg.graph import folder, journal
-from kg.holdings import TABLES, Holding
+from kg.holdings import Holding
 
 
 def fingerprint(text: str) -> str:

@@ -12,14 +12,15 @@ import polars as pl
 
 from kg import downloads
 from kg.corpus import Corpus, ReadOptions, corpus_name, is_annotations_only, read_corpus
+from kg.corpus.frames import FRAME
 from kg.corpus.merging import merge
+from kg.corpus.model import TABLES
 from kg.errors import ToxkgError
 from kg.graph.provenance import Origin
 from kg.progress import Progress
 
 # A path or a download's name, or else a pandas or Polars frame.
 CorpusSource = str | Path | Any
-TABLES = ("posts", "votes", "targets", "judgements")
 INDEX = "corpora.json"
 FRAME_NAME = "frame"
 
@@ -51,7 +52,7 @@ class Intake:
         names = list(sources) if isinstance(sources, Mapping) else _names(located)
         holdings: list[Holding] = []
         for name, source in zip(names, located, strict=True):
-            if holdings and isinstance(source, Path) and is_annotations_only(source, self.options):
+            if holdings and is_annotations_only(source, self.options):
                 holdings[-1] = self.add(holdings[-1], source)
             elif name in [each.name for each in holdings]:
                 raise ToxkgError(
@@ -69,27 +70,35 @@ class Intake:
             return downloads.locate(source, downloads.CORPORA, self.progress)
         return source
 
-    def read(self, name: str, source: CorpusSource, *, texts_optional: bool = False) -> Holding:
-        """One located source."""
+    def read(self, name: str, source: CorpusSource, earlier: Corpus | None = None) -> Holding:
+        """One located source. If it is to join an `earlier` corpus, it need have no texts."""
         with self.progress.stage(f"Reading {source.name if isinstance(source, Path) else name}"):
             corpus = read_corpus(
-                source, self.options, self.own_groups, texts_optional=texts_optional
+                source, self.options, self.own_groups, texts_optional=bool(earlier), earlier=earlier
             )
         if isinstance(source, Path):
             origin = Origin.of(source, downloads.license_of(source) or self.license)
         else:
-            content = corpus.posts.select("id", "text").write_csv().encode()
-            origin = Origin(FRAME_NAME, hashlib.sha256(content).hexdigest(), self.license)
+            origin = Origin(FRAME_NAME, _digest(corpus), self.license)
         return Holding(name, corpus, [origin])
 
     def add(self, holding: Holding, source: CorpusSource) -> Holding:
         """The holding with a located source's posts and annotations in it."""
-        new = self.read(holding.name, source, texts_optional=True)
+        new = self.read(holding.name, source, holding.corpus)
         corpus = merge(
-            holding.corpus, new.corpus, str(source) if isinstance(source, Path) else "The frame"
+            holding.corpus, new.corpus, str(source) if isinstance(source, Path) else FRAME
         )
         origins = [each for each in new.origins if each not in holding.origins]
         return Holding(holding.name, corpus, holding.origins + origins)
+
+
+def _digest(corpus: Corpus) -> str:
+    """A hash of what was read from a frame, which has no file to hash."""
+    digest = hashlib.sha256()
+    for table in TABLES:
+        for rows in getattr(corpus, table).iter_slices():
+            digest.update(rows.write_ndjson().encode())
+    return digest.hexdigest()
 
 
 def name_of(source: CorpusSource) -> str:

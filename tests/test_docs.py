@@ -32,6 +32,8 @@ def commands(group=toxkg, path="toxkg"):
 @pytest.mark.parametrize(("name", "command"), list(commands()))
 def test_every_option_is_documented(name, command):
     [section] = [s for s in page("commands").split("\n## ") if re.match(rf"{name}\b", s)]
+    if "(#reading-options)" in section:
+        section += page("commands").partition("\n## Reading options")[2].partition("\n## ")[0]
     options = [o for p in command.params if isinstance(p, click.Option) for o in p.opts]
     assert [option for option in options if f"`{option}" not in section] == []
 

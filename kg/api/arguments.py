@@ -1,13 +1,11 @@
 """Checking what callers pass."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from kg.corpus import ReadOptions
-from kg.errors import ToxkgError, listing
-from kg.graph.queries import group_names
+from kg.errors import ToxkgError
 from kg.recipe import is_iri
 
 Source = str | Path
@@ -20,20 +18,7 @@ def several(sources: object) -> Sequence[Any]:
 
 def read_options(given: Mapping[str, Any]) -> ReadOptions:
     """The options for reading a corpus, from a function's other keywords."""
-    known = [each.name for each in fields(ReadOptions)]
-    if unknown := [name for name in given if name not in known]:
-        raise ToxkgError(
-            f"There is no option {unknown[0]}. For reading, choose: {listing(known, most=30)}."
-        )
-    chosen = {name: value for name, value in given.items() if value is not None}
-    if "mapping" in chosen:
-        chosen["mapping"] = Path(chosen["mapping"])
-    if "asked_groups" in chosen:
-        try:
-            chosen["asked_groups"] = tuple(group_names(chosen["asked_groups"]))
-        except ValueError as error:
-            raise ToxkgError(f"Asked groups: {error}.") from error
-    return ReadOptions(**chosen)
+    return ReadOptions.of(given)
 
 
 def checked_license(license: str | None) -> str | None:

@@ -8,7 +8,16 @@ from typing import Any
 import click
 
 from kg import __version__
-from kg.cli import building, exporting, keeping, querying, reviewing, sensitivity, serving
+from kg.cli import (
+    building,
+    exporting,
+    inspecting,
+    keeping,
+    querying,
+    reviewing,
+    sensitivity,
+    serving,
+)
 from kg.cli.terminal import printable
 from kg.errors import ToxkgError
 
@@ -45,6 +54,7 @@ def toxkg() -> None:
 
 for command in (
     building.demo,
+    inspecting.inspect,
     building.build,
     keeping.add,
     keeping.remove,

@@ -62,8 +62,8 @@ DEMO_TABLES = {
 def build(corpora: tuple[str, ...], output: Path, **choices: Any) -> None:
     """Build a graph from corpora and ontologies.
 
-    A CORPUS is a file in Jigsaw's, CCC's or HateXplain's layout, or a table with the columns id,
-    text and targets. The names 'ccc' and 'hatexplain' download those corpora.
+    A CORPUS is a table of posts or annotations; toxkg inspect shows how one would be read.
+    The names 'ccc' and 'hatexplain' download those corpora.
     """
     with shown_progress() as progress:
         graph = kg.build_graph(corpora, output, progress=progress, **choices)

@@ -40,9 +40,9 @@ def add(graph: Path, files: tuple[str, ...], **choices: Any) -> None:
 def remove(graph: Path, ids: tuple[str, ...], ids_from: Path | None, corpus: str | None) -> None:
     """Erase posts from a graph, for good."""
     if ids_from:
-        from kg.corpus import encoding_of
+        from kg.corpus.decoding import read_text
 
-        lines = ids_from.read_text(encoding=encoding_of(ids_from)).split("\n")
+        lines = read_text(ids_from).split("\n")
         ids += tuple(filter(None, map(str.strip, lines)))
     with kg.open_graph(graph) as opened, shown_progress() as progress:
         twins = opened.remove(ids, corpus=corpus, progress=progress)

@@ -1,4 +1,6 @@
-"""Numbers, dates and lists, as people write them in a cell."""
+"""Numbers, dates, names and lists, as people write them in a cell."""
+
+from collections.abc import Mapping
 
 import polars as pl
 
@@ -6,8 +8,16 @@ from kg.corpus.sheet import Sheet
 
 # What R, pandas and databases write for "no value". Never applied to the text or id of a post.
 MISSING = ["na", "n/a", "#n/a", "nan", "null", "\\n"]
-TRUTH = {"true": "1", "false": "0", "yes": "1", "no": "0", "toxic": "1"}
-TRUTH |= dict.fromkeys(["not toxic", "non-toxic", "nontoxic"], "0")
+TRUTH = {"true": 1, "false": 0, "yes": 1, "no": 0, "y": 1, "n": 0, "t": 1, "f": 0}
+TICKS = ["x", "✓", "✔"]
+LABELS: dict[str, float] = {
+    **dict.fromkeys(["toxic", "very toxic", "offensive", "abusive", "hate", "hateful"], 1),
+    **dict.fromkeys(["hatespeech", "hate speech", "hate_speech"], 1),
+    **dict.fromkeys(["not toxic", "not_toxic", "non-toxic", "non_toxic", "nontoxic"], 0),
+    **dict.fromkeys(["normal", "not offensive", "nothate", "not hate", "non-hateful"], 0),
+    **dict.fromkeys(["unsure", "maybe", "unclear"], 0.5),
+}
+WHOLE_FLOAT = r"^(\d+)[.,]0$"  # A column of numbers with gaps comes out of pandas as 239522.0.
 OR_RENAME = "or rename the column to have it ignored."
 
 TIMES = ["T%H:%M:%S%.f%#z", " %H:%M:%S%.f%#z", " %H:%M:%S%.f %#z", "T%H:%M:%S%.f", " %H:%M:%S%.f"]
@@ -36,12 +46,26 @@ def present(sheet: Sheet, column: str) -> pl.Series:
     return values.set(values.str.to_lowercase().is_in(MISSING).fill_null(False), None)
 
 
-def numbers(sheet: Sheet, column: str) -> pl.Series:
-    """Numbers, with a decimal point or comma, as percentages, or as true and false."""
-    exact = sheet.values(column).cast(pl.Float64, strict=False)
-    if exact.null_count() == sheet.values(column).null_count():
-        return exact.fill_nan(None)
-    values = present(sheet, column).str.to_lowercase().replace(TRUTH)
+def spellings(words: Mapping[str, float]) -> dict[str, str]:
+    """The number that each word stands for, true and false included, as text."""
+    return {word: str(number) for word, number in {**TRUTH, **words}.items()}
+
+
+def are_flags(values: pl.Series) -> pl.Series:
+    """Which values could say how far something applies: a small number, yes or no, or a tick."""
+    is_word = values.str.to_lowercase().is_in([*TRUTH, *TICKS])
+    return is_word | values.str.contains(r"^([01]?[.,]\d+([eE]-\d+)?|[01]|[\d.,]+\s?%)$")
+
+
+def numbers(sheet: Sheet, column: str, words: Mapping[str, float] = LABELS) -> pl.Series:
+    """Numbers, with a decimal point or comma, as percentages, or as `words`."""
+    cells = sheet.exact(column)
+    if not any(word[:1].isdigit() for word in words):
+        exact = cells.cast(pl.Float64, strict=False)
+        if exact.null_count() == (cells == "").sum():
+            return exact.fill_nan(None)
+    values = present(sheet, column).str.to_lowercase().str.replace(WHOLE_FLOAT, "$1")
+    values = values.replace(spellings(words))
     digits = values.str.strip_chars_end(" %\u00a0").str.replace(",", ".", literal=True)
     parsed = digits.cast(pl.Float64, strict=False)
     sheet.refuse(
@@ -50,9 +74,9 @@ def numbers(sheet: Sheet, column: str) -> pl.Series:
     return parsed / values.str.ends_with("%").replace_strict({True: 100, False: 1}, default=1)
 
 
-def shares(sheet: Sheet, column: str) -> pl.Series:
+def shares(sheet: Sheet, column: str, words: Mapping[str, float] = LABELS) -> pl.Series:
     """Numbers from 0 to 1."""
-    values = numbers(sheet, column)
+    values = numbers(sheet, column, words)
     sheet.refuse(column, ~values.is_between(0, 1), "is not a share. Give a number from 0 to 1.")
     return values
 
@@ -67,12 +91,25 @@ def counts(sheet: Sheet, column: str) -> pl.Series:
     return whole
 
 
+def holds_lists(values: pl.Series) -> bool:
+    """Whether a column has lists of numbers, in brackets or not, and so no single numbers."""
+    return values.str.contains(r"^\s*[\[(]|\d\s*[;|]\s*\d|\d,?\s+\d|,.*,").any()
+
+
+def split_names(values: pl.Series) -> pl.Series:
+    """Lists of names, separated by `;` or `,`, or as JSON, Python or NumPy print them."""
+    name = pl.element().str.strip_chars(" \t\u00a0[]{}'\"")
+    parts = values.str.replace_all(r"""['"]\s+['"]""", ",").str.extract_all(r"[^;,|\r\n]+")
+    return parts.list.eval(name.filter(name != "")).list.unique(maintain_order=True)
+
+
 def lists(sheet: Sheet, column: str) -> pl.Series:
     """Lists as JSON, Python or NumPy print them: `[0, 1]` or `[0.  0.5 1. ]`."""
     values = present(sheet, column)
     unclosed = values.str.starts_with("[") != values.str.ends_with("]")
     sheet.refuse(column, unclosed, "is a list with a bracket missing. Write it like [0, 1, 0].")
-    return values.str.extract_all(r"""[^\s,;\[\]'"]+""")
+    values = values.str.replace_all(r"np\.\w+", "")  # NumPy 2 prints np.float64(1.0) in a list.
+    return values.str.extract_all(r"""[^\s,;|\[\]()'"]+""")
 
 
 def dates(sheet: Sheet, column: str) -> pl.Series:

@@ -1,13 +1,15 @@
 """What every reader produces, whatever the layout of the file."""
 
 from dataclasses import dataclass, field
-from typing import Literal, get_args
+from typing import Any
 
 import polars as pl
 
-from kg.errors import ToxkgError
+from kg.corpus.options import LabelMeaning
+from kg.corpus.targets import NONE, group_of, plain_name
 
-LabelMeaning = Literal["mentions", "attacks"]
+NOT_TOXIC, UNSURE, TOXIC = 0.0, 0.5, 1.0
+TABLES = ("posts", "votes", "targets", "judgements")
 
 # Jigsaw's column for each kind of toxicity, and its property in the graph.
 SUBTYPES = {
@@ -53,27 +55,9 @@ JUDGEMENTS = pl.Schema(
         "in_context": pl.Boolean(),
         "vote": pl.Float64(),
         "label": pl.String(),
-        "targets": pl.List(pl.String),
+        "targets": pl.List(pl.String),  # Null if this annotator was not asked.
     }
 )
-
-
-@dataclass(frozen=True, kw_only=True)
-class ReadOptions:
-    """What the user says about a corpus. Anything left as None is recognised from the file."""
-
-    id_column: str | None = None
-    text_column: str | None = None
-    parent_column: str | None = None
-    targets_column: str | None = None
-    asked_groups: tuple[str, ...] | None = None
-    labels_mean: LabelMeaning | None = None
-
-    def __post_init__(self) -> None:
-        if self.labels_mean not in (None, *get_args(LabelMeaning)):
-            raise ToxkgError(
-                f"Labels cannot mean {self.labels_mean!r}. Choose mentions or attacks."
-            )
 
 
 @dataclass(kw_only=True)
@@ -88,20 +72,30 @@ class Corpus:
     asked_groups: tuple[str, ...] = ()
     labels_mean: LabelMeaning = "mentions"
     own_groups: dict[str, str] = field(default_factory=dict)  # By the plain name of each label.
+    options: dict[str, Any] = field(default_factory=dict)  # Later files are read the same way.
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.posts = _conform(self.posts, POSTS)
-        self.votes = _conform(self.votes, VOTES)
-        self.targets = _conform(self.targets, TARGETS)
-        self.judgements = _conform(self.judgements, JUDGEMENTS)
+        self.posts = conform(self.posts, POSTS)
+        self.votes = conform(self.votes, VOTES)
+        self.targets = conform(self.targets, TARGETS)
+        self.judgements = conform(self.judgements, JUDGEMENTS)
 
     def target_names(self) -> list[str]:
         """Every target that the file names, as it is spelled there."""
         names = pl.concat([self.targets["target"], self.judgements["targets"].explode()])
         return names.drop_nulls().unique().sort().to_list()
 
+    def group_of(self, target: str) -> str | None:
+        """The group that a target counts towards."""
+        return self.own_groups.get(plain_name(target)) or group_of(target)
 
-def _conform(table: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    def spells_none(self) -> bool:
+        """Whether "none" is written out as a target, so that an empty cell means no answer."""
+        return NONE in self.targets["target"].unique().str.to_lowercase()
+
+
+def conform(table: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    """The table with just the schema's columns, null where it lacks them."""
     absent = {name: None for name in schema if name not in table.columns}
     return table.with_columns(**absent).select(schema.names()).cast(schema)

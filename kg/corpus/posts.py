@@ -1,95 +1,141 @@
-"""The columns that every table of posts may have: ids, text, parents, dates and toxicity."""
+"""What a table says of the posts themselves: ids, text, parents and dates."""
 
 import hashlib
 
 import polars as pl
 
 from kg.corpus import cells
-from kg.corpus.model import ReadOptions
+from kg.corpus.columns import Columns
 from kg.corpus.sheet import Sheet
 from kg.errors import ToxkgError
 
-ID_COLUMNS = ("id", "post_id", "comment_id")
-TEXT_COLUMNS = ("text", "comment_text", "comment", "post")
-PARENT_ID_COLUMNS = ("parent_id", "reply_to")
-PARENT_TEXT_COLUMNS = ("parent_text", "parent")
-DATE_COLUMNS = ("created_date", "created_at", "created")
 MAX_ID_CHARACTERS = 1_000
-WHOLE_FLOAT = r"^(\d+)[.,]0+$"  # A column of numbers with gaps comes out of pandas as 239522.0.
+ROUNDED = r"^\d([.,]\d+)?[eE]\+\d\d$"
+ROUNDED_PROBLEM = "is an id that has lost digits. Export it again, with the column set to text."
 
 
-def read_posts(sheet: Sheet, options: ReadOptions) -> pl.DataFrame:
-    """One row for each row of the sheet."""
-    text_column = sheet.find(options.text_column, TEXT_COLUMNS)
-    assert text_column, "the header was found by this column"
-    texts = sheet.cells[text_column]
-    if sheet.values(text_column).is_null().all():
-        raise ToxkgError(
-            f"{sheet.path}: the column {text_column} is empty. Name another with --text-column."
-        )
-    id_column = sheet.find(options.id_column, ID_COLUMNS)
-    ids = _given_ids(sheet, id_column) if id_column else _hashed_ids(sheet, texts)
-    columns = {"id": ids, "text": texts} | _parents(sheet, options, ids)
-    if date_column := sheet.find(None, DATE_COLUMNS):
-        columns["created"] = cells.dates(sheet, date_column)
-    return pl.DataFrame(columns)
-
-
-def _given_ids(sheet: Sheet, column: str) -> pl.Series:
-    ids = sheet.values(column)
-    sheet.refuse(column, ids.is_null(), "is empty. Give every post an id.")
-    if ids.str.contains(WHOLE_FLOAT).all():
-        ids = ids.str.replace(WHOLE_FLOAT, "$1")
-    too_long = ids.str.len_chars() > MAX_ID_CHARACTERS
-    sheet.refuse(column, too_long, f"is over {MAX_ID_CHARACTERS:,} characters. Shorten the id.")
-    repeats = (~ids.is_first_distinct()).arg_true()
-    if not repeats.is_empty():
-        first = sheet.lines[(ids == ids[repeats[0]]).arg_true()[0]]
+def read_ids(sheet: Sheet, columns: Columns) -> pl.Series:
+    """The id of each row's post."""
+    column, per_annotation = columns.one("id"), bool(columns.one("annotator"))
+    if column is None:
+        ids = _hashes(sheet, columns)
+        return ids if per_annotation else _numbered(sheet, columns, ids)
+    ids = identifiers(sheet, column, "is empty. Give every post an id.")
+    if not per_annotation and ids.n_unique() < len(ids):
+        row = (~ids.is_first_distinct()).arg_true()[0]
         sheet.fail(
             column,
-            repeats[0],
-            f"is also the id on line {first}. Give each post one row and its own id, "
-            "or name another column with --id-column.",
+            row,
+            f"is also the id on {_first_with(sheet, ids, row)}. Give each post its own id, or name "
+            "another column with --id-column. If each row is one annotator's, name their column "
+            "with --annotator-column.",
         )
     return ids
 
 
-def _hashed_ids(sheet: Sheet, texts: pl.Series) -> pl.Series:
-    """Ids that survive re-sorting the file. Copies of a text are ordered by their other cells."""
-    hashes = pl.Series([hashlib.sha256(text.encode()).hexdigest()[:16] for text in texts])
-    rows = sheet.cells.select(row=pl.concat_str(pl.all(), separator="\0"), hash=hashes)
+def identifiers(sheet: Sheet, column: str, if_empty: str) -> pl.Series:
+    """A column of ids, exactly as they are written."""
+    ids = sheet.exact(column)
+    sheet.refuse(column, sheet.values(column).is_null(), if_empty)
+    sheet.refuse(column, ids.str.contains(ROUNDED), ROUNDED_PROBLEM)
+    too_long = ids.str.len_chars() > MAX_ID_CHARACTERS
+    sheet.refuse(column, too_long, f"is over {MAX_ID_CHARACTERS:,} characters. Shorten the id.")
+    if not sheet.typed and ids.str.contains(cells.WHOLE_FLOAT).all():
+        return ids.str.replace(cells.WHOLE_FLOAT, "$1")
+    return ids
+
+
+def references(sheet: Sheet, column: str, known: pl.Series) -> pl.Series:
+    """A column that names posts: by their exact id if there is one, else however it is padded."""
+    exact, trimmed = sheet.exact(column), sheet.values(column)
+    loose = cells.present(sheet, column).str.replace(cells.WHOLE_FLOAT, "$1")
+    loose = trimmed.zip_with(trimmed.is_in(known.implode()).fill_null(False), loose)
+    return exact.zip_with(exact.is_in(known.implode()), loose)
+
+
+def read_posts(sheet: Sheet, columns: Columns, ids: pl.Series, earlier: pl.Series) -> pl.DataFrame:
+    """One row for each post. A parent may also be among the `earlier` ids."""
+    posts = {"id": ids}
+    if text := columns.one("text"):
+        posts["text"] = sheet.exact(text)
+        if not posts["text"].str.contains(r"\S").any() and earlier.is_empty():
+            raise ToxkgError(
+                f"{sheet.path}: the column {text} is empty. Name another with --text-column."
+            )
+    posts |= _parents(sheet, columns, pl.concat([ids, earlier]))
+    if date := columns.one("date"):
+        posts["created"] = cells.dates(sheet, date)
+    table = pl.DataFrame(posts)
+    if columns.one("annotator"):
+        table = _one_row_each(sheet, columns, table)
+    if parents := [name for name in ("parent_id", "parent_text") if name in posts]:
+        table = table.with_columns(starts_thread=pl.all_horizontal(pl.col(parents).is_null()))
+    return table
+
+
+def _first_with(sheet: Sheet, ids: pl.Series, row: int) -> str:
+    return f"{sheet.unit} {sheet.lines[(ids == ids[row]).arg_true()[0]]}"
+
+
+def _hashes(sheet: Sheet, columns: Columns) -> pl.Series:
+    text = columns.one("text")
+    assert text, "a table has ids or texts"
+    hashes = [hashlib.sha256(each.encode()).hexdigest()[:16] for each in sheet.exact(text)]
+    return pl.Series(hashes, dtype=pl.String)
+
+
+def _numbered(sheet: Sheet, columns: Columns, hashes: pl.Series) -> pl.Series:
+    """Copies of a text are numbered in the order of their other cells, which re-sorting keeps."""
+    copies = hashes.is_duplicated()
+    if not copies.any():
+        return hashes
+    rows = sheet.cells.filter(copies).select(
+        row=pl.concat_str(pl.col(list(columns.in_use())).cast(pl.String), separator="\0"),
+        hash=hashes.filter(copies),
+    )
     copy = pl.col("row").rank("ordinal").over("hash")
     numbered = pl.when(copy > 1).then(pl.format("{}-{}", "hash", copy)).otherwise("hash")
-    return rows.select(numbered).to_series()
+    return hashes.scatter(copies.arg_true(), rows.select(numbered).to_series())
 
 
-def _parents(sheet: Sheet, options: ReadOptions, ids: pl.Series) -> dict[str, pl.Series]:
-    if options.parent_column:
-        given = [sheet.find(options.parent_column, ())]
-    else:
-        given = [sheet.find(None, PARENT_ID_COLUMNS), sheet.find(None, PARENT_TEXT_COLUMNS)]
-    parents = {}
-    for column in filter(None, given):
-        if _holds_ids(sheet, column, ids):
-            parents["parent_id"] = _parent_ids(sheet, column, ids)
+def _parents(sheet: Sheet, columns: Columns, known: pl.Series) -> dict[str, pl.Series]:
+    if either := columns.one("parent"):
+        del columns.roles["parent"]
+        role = "parent_id" if _holds_ids(sheet, either, known) else "parent_text"
+        if role in columns.roles:
+            columns.free.append(either)
         else:
-            parents["parent_text"] = sheet.cells[column].set(sheet.values(column).is_null(), None)
-    if parents:
-        no_parent = pl.all_horizontal(pl.all().is_null())
-        parents["starts_thread"] = pl.DataFrame(parents).select(no_parent).to_series()
+            columns.give(role, [either])
+    parents = {}
+    if column := columns.one("parent_id"):
+        parents["parent_id"] = references(sheet, column, known)
+        sheet.refuse(column, parents["parent_id"].str.contains(ROUNDED), ROUNDED_PROBLEM)
+    if column := columns.one("parent_text"):
+        parents["parent_text"] = sheet.exact(column).set(sheet.values(column).is_null(), None)
     return parents
 
 
-def _holds_ids(sheet: Sheet, column: str, ids: pl.Series) -> bool:
-    if column in PARENT_ID_COLUMNS or column.endswith("_id"):
-        return True
-    if column.endswith("text"):
-        return False
-    parents = cells.present(sheet, column).drop_nulls()
-    return (parents.is_in(ids.implode()) | parents.str.contains(r"^\S*\d\S*$")).all()
+def _holds_ids(sheet: Sheet, column: str, known: pl.Series) -> bool:
+    if column.endswith(("id", "text")):
+        return column.endswith("id")
+    parents = references(sheet, column, known).drop_nulls()
+    return (parents.is_in(known.implode()) | parents.str.contains(r"^\S*\d\S*$")).all()
 
 
-def _parent_ids(sheet: Sheet, column: str, ids: pl.Series) -> pl.Series:
-    exact = sheet.values(column)
-    whole = cells.present(sheet, column).str.replace(WHOLE_FLOAT, "$1")
-    return exact.zip_with(exact.is_in(ids.implode()).fill_null(False), whole)
+def _one_row_each(sheet: Sheet, columns: Columns, rows: pl.DataFrame) -> pl.DataFrame:
+    """The rows of a post must agree about it, but need not all repeat it."""
+    if "text" in rows.columns:
+        rows = rows.with_columns(pl.col("text").replace("", None))
+    for role in ("text", "parent_id", "parent_text"):
+        if column := columns.one(role):
+            differs = rows.select(pl.col(role) != pl.col(role).drop_nulls().first().over("id"))
+            if (bad := differs.to_series()).any():
+                row = bad.arg_true()[0]
+                sheet.fail(
+                    column,
+                    row,
+                    f"differs from {_first_with(sheet, rows['id'], row)}, which is about the same "
+                    "post. Make them agree, or name the column of post ids with --id-column.",
+                )
+    posts = rows.group_by("id", maintain_order=True).agg(pl.all().min())
+    return posts.with_columns(pl.col("text").fill_null("")) if "text" in posts.columns else posts

@@ -1,45 +1,98 @@
-"""A delimited text file as a table of strings that remembers where each row came from."""
+"""A table of text that remembers where each row came from, whatever the format of its file."""
 
-import csv
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NoReturn, TextIO
+from typing import NoReturn, Self
 
 import polars as pl
 
 from kg.corpus.targets import plain_name
-from kg.errors import ToxkgError, counted, listing
+from kg.errors import ToxkgError, listing
 
-SEPARATORS = ",;\t|"
-HEADER_SEARCH_LINES = 50
 MAX_CELL_CHARACTERS = 1_000_000
-BATCH_ROWS = 5_000
+BATCH_ROWS = 2_000
 TOTALS = ("total", "totals", "sum", "grand_total")  # How a spreadsheet's last row may open.
+
+
+class NoTableError(ToxkgError):
+    """No header in the file has a column that is wanted. The caller knows the remedy."""
+
+
+@dataclass(frozen=True)
+class Search:
+    """How to know a file's table: by a `wanted` column, and more surely by `others` beside it.
+
+    `table` names a sheet or a zipped file. `rows` says that the first so many are enough.
+    """
+
+    wanted: Sequence[str]
+    others: Collection[str] = ()
+    table: str | None = None
+    rows: int | None = None
+
+    def is_met(self, header: Iterable[str]) -> bool:
+        """Whether a header has a wanted column."""
+        return not set(map(_letters, self.wanted)).isdisjoint(map(_letters, header))
+
+    def is_sure(self, header: Iterable[str]) -> bool:
+        """Whether a header has two of the columns looked for."""
+        known = {*map(_letters, self.wanted), *map(_letters, self.others)}
+        return len(known.intersection(map(_letters, header))) > 1
+
+    def failure(self, source: Path | str, header: Iterable[str]) -> NoTableError:
+        """The error for a file that has this header instead."""
+        *first, last = self.wanted[:4]
+        return NoTableError(
+            f"{source} has no column called {', '.join(first)}{' or ' if first else ''}{last}. "
+            f"It has: {listing(map(repr, header), most=20) or 'nothing'}."
+        )
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """Cells under the plain form of their headers, and the line on which each row starts."""
+    """Cells under the plain form of their headers, and the number of each row in its file."""
 
-    path: Path
+    path: Path | str
     cells: pl.DataFrame
     lines: pl.Series
+    unit: str = "line"
+    format: str = "table"
+    typed: bool = False  # The format tells text from numbers, so "1.0" was meant as text.
 
-    def find(self, chosen: str | None, usual: Collection[str]) -> str | None:
+    def find(self, chosen: str | None, usual: Iterable[str]) -> str | None:
         """The column that the user chose, else the first with one of the usual names."""
+        columns = {_letters(name): name for name in reversed(self.cells.columns)}
+        for name in usual if chosen is None else [plain_name(chosen)]:
+            if found := name if name in self.cells.columns else columns.get(_letters(name)):
+                return found
         if chosen is None:
-            return next((name for name in usual if name in self.cells.columns), None)
-        if plain_name(chosen) not in self.cells.columns:
-            raise ToxkgError(
-                f"{self.path} has no column {chosen!r}. It has: {listing(self.cells.columns)}."
-            )
-        return plain_name(chosen)
+            return None
+        raise ToxkgError(
+            f"{self.path} has no column {chosen!r}. It has: {listing(self.cells.columns, most=20)}."
+        )
+
+    def exact(self, column: str) -> pl.Series:
+        """A column as it is written."""
+        return self.cells[column].cast(pl.String)
 
     def values(self, column: str) -> pl.Series:
         """A column without surrounding spaces, and null where it is empty."""
-        return self.cells[column].str.strip_chars().replace("", None)
+        values = self.exact(column).str.strip_chars()
+        return values.set(values == "", None)
+
+    def keeping(self, rows: pl.Series) -> Self:
+        """Only the rows that are marked."""
+        return replace(self, cells=self.cells.filter(rows), lines=self.lines.filter(rows))
+
+    def without_totals(self, search: Search) -> Self:
+        """The sheet less a closing row of totals."""
+        column = self.find(None, search.wanted)
+        if self.cells.is_empty() or column is None:
+            return self
+        if plain_name(self.cells[-1, 0]) in TOTALS and not self.cells[-1, column].strip():
+            return replace(self, cells=self.cells[:-1], lines=self.lines[:-1])
+        return self
 
     def refuse(self, column: str, bad: pl.Series, problem: str) -> None:
         """Stop at the first row that `bad` marks, if there is one."""
@@ -50,107 +103,47 @@ class Sheet:
         """Stop, quoting one cell."""
         cell = self.cells[column][row]
         shown = cell if len(cell) <= 60 else f"{cell[:60]}…"
-        raise ToxkgError(
-            f"{self.path}, line {self.lines[row]}, column {column}: {shown!r} {problem}"
-        )
+        raise ToxkgError(f"{self.place(row)}, column {column}: {shown!r} {problem}")
+
+    def place(self, row: int) -> str:
+        """Where a row is, for a message."""
+        return f"{self.path}, {self.unit} {self.lines[row]}"
 
 
-def read_sheet(
-    path: Path, file: TextIO, text_columns: Collection[str], other_columns: Collection[str]
-) -> Sheet:
-    """Read the table whose header names one of `text_columns`, and perhaps `other_columns`."""
-    csv.field_size_limit(MAX_CELL_CHARACTERS)
-    lines_above, separator, spaced = _find_header(path, file, text_columns, other_columns)
-    file.seek(0)
-    rows = _rows(path, islice(file, lines_above, None), separator, spaced, lines_above)
-    header_line, header = next(rows)
-    names = [plain_name(name) for name in header]
-    if twice := [name for name in names if name and names.count(name) > 1]:
-        raise ToxkgError(
-            f"{path}, line {header_line}: two columns are called {twice[0]!r}. Rename one."
-        )
+class Batches:
+    """Gathers a table's rows a few at a time, so that Python never holds them all."""
 
-    frames: list[pl.DataFrame] = []
-    lines: list[int] = []
-    while batch := list(islice(rows, BATCH_ROWS)):
-        for line, row in batch:
-            if len(row) != len(names):
-                _fit(row, names, f"{path}, line {line}", separator)
-            lines.append(line)
-        columns = zip(names, zip(*(row for _, row in batch), strict=True), strict=True)
-        frames.append(
-            pl.DataFrame([pl.Series(name, cells, pl.String) for name, cells in columns if name])
-        )
-    if not frames:
-        raise ToxkgError(f"{path} has a header and no posts. Check that it was saved whole.")
-    cells = pl.concat(frames, rechunk=True)
-    text_column = next(name for name in text_columns if name in names)
-    if plain_name(cells[-1, 0]) in TOTALS and not cells[-1, text_column].strip():
-        cells, lines = cells[:-1], lines[:-1]
-    return Sheet(path, cells, pl.Series(lines))
+    def __init__(self) -> None:
+        self._frames: list[pl.DataFrame] = []
+        self._types: dict[str, pl.DataType] = {}
+
+    def add(self, batch: pl.DataFrame) -> None:
+        """Take a batch of text columns. It may have columns that earlier ones lacked."""
+        for column in batch:
+            if column.name not in self._types:
+                # A code takes a quarter of a cell's room, and most cells are a repeated number.
+                repeats = len(column) >= BATCH_ROWS and column.n_unique() < len(column) / 4
+                coded = pl.Categorical(pl.Categories.random())
+                self._types[column.name] = coded if repeats else pl.String()
+        self._frames.append(batch.cast({name: self._types[name] for name in batch.columns}))
+
+    def table(self) -> pl.DataFrame:
+        """Every row so far."""
+        table = pl.concat(self._frames or [pl.DataFrame()], how="diagonal", rechunk=False)
+        return table.with_columns(each.fill_null("") for each in table if each.has_nulls())
 
 
-def _find_header(
-    path: Path, file: TextIO, text_columns: Collection[str], other_columns: Collection[str]
-) -> tuple[int, str, bool]:
-    """The lines above the header, its separator, and whether a space follows each separator."""
-    first_line: list[str] = []
-    widest = 0
-    alone: list[int] = []
-    for number, line in enumerate(islice(file, HEADER_SEARCH_LINES)):
-        above, found_alone = widest, bool(alone)
-        for separator in SEPARATORS:
-            cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True))
-            names = [plain_name(cell) for cell in cells if cell.strip()]
-            if number == 0:
-                first_line = max(first_line, cells, key=len)
-            if any(name in text_columns for name in names):
-                # A row of data can hold the word "comment" too, but a title is never as wide.
-                is_first_row = len(names) > above and not found_alone
-                if len(cells) > 1 and (is_first_row or any(n in other_columns for n in names)):
-                    return number, separator, line.count(f"{separator} ") == len(cells) - 1
-                if len(cells) == 1:
-                    alone.append(number)
-            widest = max(widest, len(names))
-    if alone:
-        # A table of one column has no separator, so commas in its posts split nothing.
-        return alone[0], "\0", False
-    raise ToxkgError(
-        f"{path} has no column called {' or '.join(text_columns)}. Its first line has: "
-        f"{listing(map(repr, first_line)) or 'nothing'}. Name the posts' column with --text-column."
-    )
+def column_names(header: Iterable[object], place: str) -> list[str]:
+    """The plain form of each header, or "" for a column without one, such as an index."""
+    names = [plain_name(str(name)) for name in header]
+    seen = set()
+    for name in filter(None, names):
+        if name in seen:
+            raise ToxkgError(f"{place}: two columns are called {name!r}. Rename one.")
+        seen.add(name)
+    return names
 
 
-def _rows(
-    path: Path, lines: Iterator[str], separator: str, spaced: bool, lines_above: int
-) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True)
-    start = lines_above + 1
-    try:
-        for row in reader:
-            if any(map(str.strip, row)):
-                yield start, row
-            start = lines_above + reader.line_num + 1
-    except csv.Error as error:
-        if "field limit" in str(error):
-            problem = f"a cell is over the limit of {MAX_CELL_CHARACTERS:,} characters. Shorten it"
-        else:
-            problem = (
-                "a quoted cell does not end properly. Check that the file is whole, and double "
-                "any quotation marks inside a quoted cell"
-            )
-        raise ToxkgError(f"{path}, line {start}: {problem}.") from error
-
-
-def _fit(row: list[str], names: list[str], place: str, separator: str) -> None:
-    """Pad or trim a row that differs from the header only by empty, unnamed cells."""
-    if any(map(str.strip, row[len(names) :])):
-        remedy = f"Put quotation marks around any cell that holds {separator!r}"
-    elif any(names[len(row) :]):
-        remedy = "Check that the file is whole, and that cells with line breaks are quoted"
-    else:
-        row[:] = (row + [""] * len(names))[: len(names)]
-        return
-    raise ToxkgError(
-        f"{place}: {counted(len(row), 'cell')}, but the header has {len(names)}. {remedy}."
-    )
+def _letters(name: str) -> str:
+    """A name without its word breaks, so that `commentText` is `comment_text`."""
+    return plain_name(name).replace("_", "")

@@ -4,15 +4,9 @@ from datetime import UTC, datetime
 import pytest
 
 from kg import ToxkgError
-from kg.corpus import ReadOptions, read_corpus
 from support import samples
 
 CLEAN = 'id,text,female,toxicity\n007,"Café, ""fine""",0.5,0.25\n8,NA,0,1\n'
-
-
-@pytest.fixture
-def read(write):
-    return lambda content, **options: read_corpus(write(content), ReadOptions(**options))
 
 
 def test_layouts_are_told_apart_by_their_columns(read, tmp_path):
@@ -97,7 +91,7 @@ def test_date_spellings(read, date):
         ("id,type,body\n1,comment,a\n2,comment,b\n", "'id', 'type', 'body'.*--text-column"),
         ("text\nwomen’s\n".encode() + b"caf\xe9\n", "line 3: the text is damaged"),
         ("text\nwomen\n".encode("utf-16")[:-1], "the text is damaged"),
-        (b"PK\x03\x04...", "zip or Excel"),
+        (b"PK\x03\x04...", "cannot be unpacked"),
         ('{"1": {"post_tokens": ["a"]}}', "post '1': 'annotators' is missing"),
         ('{"1": {"post_tokens": "a", "annotators": []}}', "not a list of strings"),
         ('{"1": {}, "1": {}}', "given twice"),
@@ -160,20 +154,3 @@ def test_hatexplain_counts_both_abusive_labels_as_toxic(read):
     corpus = read(json.dumps({"p": {"post_tokens": ["a", "b"], "annotators": annotators}}))
     assert corpus.posts["text", "toxicity"].rows() == [("a b", 0.5)]
     assert corpus.labels_mean == "attacks"
-
-
-@pytest.mark.parametrize(
-    ("name", "layout", "posts", "judgements"),
-    [
-        ("ccc/ccc-with-parents.csv", "CCC", 3864, True),
-        ("hatexplain/dataset.json", "HateXplain", 1922, True),
-        ("hatexplain/pooled-targets.csv", "plain", 8414, False),
-        ("civil-gender/subset.csv", "Jigsaw", 3000, False),
-        ("toxicbias/toxicbias_train.csv", "plain", 4327, False),
-        ("wikipedia/cat-large-in-context.csv", "plain", 10000, False),
-    ],
-)
-def test_real_corpora(data, name, layout, posts, judgements):
-    corpus = read_corpus(data / name, ReadOptions())
-    assert (corpus.layout, len(corpus.posts)) == (layout, posts)
-    assert corpus.judgements.is_empty() != judgements

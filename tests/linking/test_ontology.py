@@ -56,6 +56,19 @@ def test_bad_iris_and_language_tags_are_repaired(paper, tmp_path):
     assert list(ox.parse(path=tmp_path / "out.nt"))
 
 
+def test_a_cycle_of_classes_with_hopeless_iris_builds_and_exports(paper, tmp_path):
+    body = "".join(
+        f"""<owl:Class rdf:about="http://example.org:{name}/"><rdfs:label>{name}</rdfs:label>
+        <rdfs:subClassOf rdf:resource="http://example.org:{above}/"/></owl:Class>"""
+        for name, above in [("enby", "gender"), ("gender", "enby")]
+    )
+    graph = paper("enby", XML.format(doctype="", body=body))
+    assert links(graph) == {"enby": "asserted", "gender": "inferred"}
+    graph.export(tmp_path / "out.ttl", ontologies=True, inferred=True)
+    subjects = {quad.subject.value for quad in ox.parse(path=tmp_path / "out.ttl")}
+    assert "urn:x-invalid-iri:http%3A%2F%2Fexample.org%3Aenby%2F" in subjects
+
+
 def test_imports_are_not_followed(paper):
     with web_server() as (url, requests):
         body = f'<owl:Ontology rdf:about=""><owl:imports rdf:resource="{url}/o"/></owl:Ontology>'
@@ -65,6 +78,7 @@ def test_imports_are_not_followed(paper):
 
 
 BOMB = "".join(f'<!ENTITY e{n} "{f"&e{n - 1};" * 10 if n else "ha"}">' for n in range(10))
+PADDED_BOMB = BOMB.replace(" e", " \u00a0e")
 
 
 @pytest.mark.parametrize(
@@ -74,8 +88,18 @@ BOMB = "".join(f'<!ENTITY e{n} "{f"&e{n - 1};" * 10 if n else "ha"}">' for n in 
         ("name,definition\n", "not valid Turtle.*line 1"),
         (XML.format(doctype="", body="<owl:Class/>")[:-5], "ends before"),
         (XML.format(doctype=f"<!DOCTYPE rdf:RDF [{BOMB}]>", body=""), "expands past the limit"),
+        (XML.format(doctype=f"<!DOCTYPE r [{PADDED_BOMB}]>", body=""), "not plain text"),
+        (
+            XML.format(doctype='<!DOCTYPE r [<!ENTITY x SYSTEM "o.owl">]>', body=""),
+            "not plain text",
+        ),
+        (
+            XML.format(doctype=f'<!DOCTYPE r [<!ENTITY x "{"a" * 2000}">]>', body="&x;" * 100_001),
+            "200 MB in all",
+        ),
+        ("<a:a> <a:p> " + "<<( <a:a> <a:p> " * 9999 + "1" + " )>>" * 9999 + ".", "triple terms"),
     ],
-    ids=["empty", "not RDF", "cut short", "entity bomb"],
+    ids=["empty", "not RDF", "cut short", "entity bomb", "padded bomb", "external", "wide", "deep"],
 )
 def test_a_bad_ontology_is_explained(paper, content, message):
     with pytest.raises(kg.ToxkgError, match=rf"o\.owl.*{message}"):

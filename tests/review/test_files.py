@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 import kg
-from kg.audit.review import workbook
+from kg.corpus import ReadOptions, read_corpus, workbooks
 from support.processes import toxkg
 
 
@@ -19,7 +19,8 @@ def test_a_workbook_holds_text_as_text(graph, posts, tmp_path):
     assert graph.export_queue("missed-targets", path, groups="gender") == 5
     sheet = openpyxl.load_workbook(path).active
     assert {cell.data_type for cell in sheet["A"] + sheet["C"]} == {"s"}
-    [(header, *rows)] = workbook.read(path)
+    with path.open("rb") as file:
+        [(header, *rows)] = workbooks.read_rows(path, file).values()
     assert set(graph.query("missed-targets").columns) < set(header)
     assert {row[0]: row[2] for row in rows} == {post[0]: post[2] for post in posts[2:7]}
 
@@ -134,6 +135,18 @@ def test_the_corrected_table_builds_again(graph, review, posts, tmp_path):
     assert again.corrected()[kept].equals(table[kept])
     assert set(table["id", "parent_id", "text"].fill_null("").rows()) == {p[:3] for p in posts[1:]}
     assert again.post("unrated")["annotations"]["groups"] == []
+
+
+def test_the_corrected_table_keeps_what_each_post_was_asked(build, tmp_path):
+    posts = "id,text,female,muslim\n1,Two women,1,\n2,Nobody rated this,,\n3,A mosque,0,1\n"
+    build(posts, labels_mean="attacks").corrected(tmp_path / "corrected.csv")
+    again = read_corpus(tmp_path / "corrected.csv", ReadOptions())
+    assert (again.asked_groups, again.labels_mean) == (("gender", "religion"), "attacks")
+    assert again.posts["annotated", "not_asked"].rows() == [
+        (True, ["religion"]),
+        (False, []),
+        (True, []),
+    ]
 
 
 def test_the_corrected_table_of_several_corpora(mixed, tmp_path):

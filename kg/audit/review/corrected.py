@@ -19,8 +19,9 @@ def corrected_table(reader: Reader, corpus: str | None) -> pl.DataFrame:
     if corpus is not None:
         tables.check_corpus(corpus, posts["corpus"])
         posts = posts.filter(corpus=corpus)
-    original, confirmed = (
-        pl.col(name).fill_null("").str.extract_all("[^;]+") for name in ("original", "confirmed")
+    original, confirmed, asked = (
+        pl.col(name).fill_null("").str.extract_all("[^;]+")
+        for name in ("original", "confirmed", "asked")
     )
     added = confirmed.list.set_difference(original)
     groups = pl.concat_list(original, added)
@@ -42,9 +43,12 @@ def corrected_table(reader: Reader, corpus: str | None) -> pl.DataFrame:
         parent_id=pl.col("parent_segment").map_elements(_from_segment, pl.String),
         parent_text="parent_text",
         corpus="corpus",
+        # Without these, a build would take a post to have been asked about mentions of any group.
+        asked_groups=cell(asked.list.set_union(added)),
+        labels_mean=pl.when(asked.list.len() > 0).then("labels_mean"),
     )
     # A build would take an empty column to mean that no post has a target, or a parent.
-    optional = ("targets", "toxicity", "parent_id", "parent_text")
+    optional = ("targets", "toxicity", "parent_id", "parent_text", "asked_groups", "labels_mean")
     return table.drop(name for name in optional if table[name].is_null().all())
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from kg.audit.review.tables import Records
+from kg.corpus.sheet import Sheet
 from kg.errors import ToxkgError
 from kg.files import replacing
 from kg.linking.matcher import Matcher, Mention
@@ -71,7 +71,7 @@ def _spans(row: dict[str, Any], mentions: list[Mention]) -> list[dict[str, Any]]
     ]
 
 
-def read(path: Path, reviewer: str | None) -> Records:
+def read(path: Path, reviewer: str | None) -> Sheet:
     """A JSON or JSON-MIN export, with a row for each reviewer's last annotation of each pair."""
     remedy = "Export the project from Label Studio as JSON."
     try:
@@ -93,7 +93,7 @@ def read(path: Path, reviewer: str | None) -> Records:
         last.pop(key, None)
         last[key] = number, row
     cells = pl.DataFrame([row for _, row in last.values()], dict.fromkeys(COLUMNS, pl.String))
-    return Records(path, cells, pl.Series([number for number, _ in last.values()]), "task")
+    return Sheet(path, cells, pl.Series([number for number, _ in last.values()]), "task")
 
 
 def _annotations(task: Any, reviewer: str | None) -> Iterator[tuple[str, dict[str, str]]]:

@@ -1,8 +1,6 @@
 """Excel workbooks in which text stays text."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
@@ -11,7 +9,6 @@ from kg.files import replacing
 
 MAX_ROWS = 1_048_575
 MAX_CELL_CHARACTERS = 32_767
-EXACT_DIGITS = 15
 WIDTHS = {"text": 70, "parent": 50, "parent_text": 50, "definitions": 50, "question": 30}
 USUAL_WIDTH = 18
 
@@ -46,30 +43,3 @@ def write(table: pl.DataFrame, path: Path) -> None:
                 sheet.data_validation(1, column, len(table), column, choices)
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, len(table), table.width - 1)
-
-
-def read(path: Path) -> Iterator[list[list[str]]]:
-    """Each sheet's rows, from the first, with every cell as text."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        with path.open("rb") as file:
-            book = CalamineWorkbook.from_filelike(file)
-        for name in book.sheet_names:
-            rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                skip_empty_area=False
-            )
-            yield [[_as_text(cell) for cell in row] for row in rows]
-    except CalamineError as error:
-        raise ToxkgError(
-            f"{path} is not a workbook that can be read ({error}). Save it again as .xlsx."
-        ) from error
-
-
-def _as_text(cell: Any) -> str:
-    if isinstance(cell, bool) or not isinstance(cell, int | float):
-        return str(cell)
-    # A longer number has lost digits, and must not pass for another post's id.
-    if abs(cell) >= 10**EXACT_DIGITS:
-        return f"{cell:e}"
-    return str(int(cell)) if cell == int(cell) else repr(cell)

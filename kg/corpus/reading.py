@@ -1,0 +1,142 @@
+"""The steps from a file or frame to a corpus."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from kg.corpus import hatexplain
+from kg.corpus.columns import ID_COLUMNS, ROLES, TEXT_COLUMNS, named_columns, prose, recognise
+from kg.corpus.formats import read_sheet
+from kg.corpus.layouts import HATEXPLAIN, layout_of
+from kg.corpus.model import Corpus
+from kg.corpus.options import ReadOptions
+from kg.corpus.sheet import BATCH_ROWS, NoTableError, Search, Sheet
+from kg.corpus.tables import Table
+from kg.corpus.targets import plain_name
+from kg.corpus.unpacking import TABLE_SUFFIXES
+from kg.errors import ToxkgError, listing
+
+OwnGroups = Mapping[str, list[str]] | None
+NAME_THE_TEXT = "Name the posts' column with --text-column."
+
+
+def corpus_name(path: Path) -> str:
+    """What a file's corpus is called, however it is packed.
+
+    >>> corpus_name(Path("train.csv.zip")), corpus_name(Path("posts.v2.jsonl"))
+    ('train', 'posts.v2')
+    """
+    inner = Path(path.stem)
+    is_packed = path.suffix.lower() in (".gz", ".zip")
+    return (
+        inner.stem if is_packed and inner.suffix.lower() in (*TABLE_SUFFIXES, ".txt") else path.stem
+    )
+
+
+def is_annotations_only(source: Path | Any, options: ReadOptions) -> bool:
+    """Whether a file or frame speaks of posts whose texts are elsewhere."""
+    table = open_table(source, options, texts_optional=True, rows=BATCH_ROWS)
+    return not table.columns.one("text")
+
+
+def read_corpus(
+    source: Path | Any,
+    options: ReadOptions,
+    own_groups: OwnGroups = None,
+    *,
+    texts_optional: bool = False,
+    earlier: Corpus | None = None,
+) -> Corpus:
+    """Read a file or frame in any layout.
+
+    `own_groups` has the user's own groups, each with the labels that mean it. A file that will
+    join an `earlier` corpus is read as that was, as far as its columns allow.
+    """
+    table = open_table(source, options, own_groups, texts_optional=texts_optional, earlier=earlier)
+    return corpus_of(table)
+
+
+def open_table(
+    source: Path | Any,
+    options: ReadOptions,
+    own_groups: OwnGroups = None,
+    *,
+    texts_optional: bool = False,
+    earlier: Corpus | None = None,
+    rows: int | None = None,
+) -> Table:
+    """Find the table, and the roles of its columns."""
+    options = options.with_mapping()
+    before = ReadOptions.of(earlier.options if earlier else {})
+    sheet = _sheet(source, options, before, texts_optional, rows)
+    layout = layout_of(sheet)
+    if layout is HATEXPLAIN:
+        sheet = hatexplain.by_annotation(sheet)
+    options = ReadOptions.of(_fitting(sheet, before) | options.given())
+    if texts_optional and options.text_column and not sheet.find(None, [options.text_column]):
+        options = replace(options, text_column=None)  # It names a column of the posts' own file.
+    meanings = {
+        plain_name(label): group
+        for group, labels in (own_groups or {}).items()
+        for label in (group, *labels)
+    }
+    columns = recognise(sheet, layout, options, meanings)
+    if not columns.one("text"):
+        failure = Search(TEXT_COLUMNS).failure(sheet.path, sheet.cells.columns)
+        if not (texts_optional and columns.one("id") and len(columns.roles) > 1):
+            raise ToxkgError(f"{failure} {NAME_THE_TEXT}")
+        if unread := prose(sheet, columns):
+            raise ToxkgError(
+                f"{failure} {NAME_THE_TEXT} If it only annotates other files' posts, "
+                f"give --ignore-columns {','.join(unread)}."
+            )
+    return Table(sheet, columns, options, meanings, earlier)
+
+
+def corpus_of(table: Table) -> Corpus:
+    """Read a table, and note what the user should know about how it was read."""
+    corpus = table.corpus()
+    names = {name: plain_name(name) for name in corpus.target_names()}
+    placed = table.columns.groups | dict(table.own_groups)
+    corpus.own_groups = {name: placed[name] for name in names.values() if name in placed}
+    corpus.options = replace(table.options, table=None).given()
+    corpus.notes += table.columns.notes
+    if table.sheet.format.endswith("Windows-1252"):
+        corpus.notes.append("The file is not UTF-8, so it was read as Windows-1252.")
+    if unknown := [name for name in names if not corpus.group_of(name)]:
+        corpus.notes.append(
+            "These targets are in no group, so a post with no other counts as "
+            f"none: {listing(unknown)}."
+        )
+    return corpus
+
+
+def _sheet(
+    source: Path | Any,
+    options: ReadOptions,
+    before: ReadOptions,
+    texts_optional: bool,
+    rows: int | None,
+) -> Sheet:
+    texts = [options.text_column] if options.text_column else [*TEXT_COLUMNS, hatexplain.TOKENS]
+    texts += filter(None, [before.text_column])
+    ids = [*filter(None, [options.id_column, before.id_column]), *ID_COLUMNS]
+    others = [*ids, *(name for _, usual in ROLES.values() for name in usual)]
+    search = Search(texts + ids if texts_optional else texts, others, options.table, rows)
+    try:
+        return read_sheet(source, search)
+    except NoTableError as error:
+        after = "" if texts_optional else " A file of annotations alone goes after its posts' file."
+        raise ToxkgError(f"{error} {NAME_THE_TEXT}{after}") from error
+
+
+def _fitting(sheet: Sheet, options: ReadOptions) -> dict[str, Any]:
+    """The options, less those that name columns which the sheet lacks."""
+    fitting = {}
+    for name, value in options.given().items():
+        if name.endswith("_columns"):
+            fitting[name] = [each for each in value if all(named_columns(sheet, name, each))]
+        elif not name.endswith(("_column", "raters")) or all(named_columns(sheet, name, value)):
+            fitting[name] = value
+    return fitting

@@ -1,0 +1,144 @@
+"""A table as a corpus, whether it has a row for each post or for each annotation."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import cast, get_args
+
+import polars as pl
+
+from kg.corpus import cells, tallying, votes
+from kg.corpus.answers import Answers, read_answers
+from kg.corpus.columns import Columns
+from kg.corpus.model import JUDGEMENTS, TARGETS, Corpus, conform
+from kg.corpus.options import LabelMeaning, ReadOptions
+from kg.corpus.posts import identifiers, read_ids, read_posts
+from kg.corpus.sheet import Sheet
+from kg.errors import ToxkgError
+
+COUNTED_ROLES = ("toxic_votes", "context_toxic_votes", "context_workers", "parent_toxicity")
+
+
+@dataclass(frozen=True)
+class Table:
+    """A sheet whose columns have their roles. `earlier` is the corpus that it will join."""
+
+    sheet: Sheet
+    columns: Columns
+    options: ReadOptions
+    own_groups: Mapping[str, str]
+    earlier: Corpus | None
+
+    def corpus(self) -> Corpus:
+        """Read every column that has a role."""
+        sheet, columns, earlier = self.sheet, self.columns, self.earlier
+        ids = read_ids(sheet, columns)
+        posts = read_posts(sheet, columns, ids, earlier.posts["id"] if earlier else ids.clear())
+        spells_none = bool(earlier and earlier.spells_none())
+        answers = read_answers(sheet, columns, self.options, self.own_groups, spells_none)
+        read = self._by_annotation if columns.one("annotator") else self._by_post
+        corpus = read(posts, ids, answers)
+        corpus.asked_groups = tuple(answers.asked) if answers else ()
+        corpus.labels_mean = self._labels_mean()
+        return corpus
+
+    def _by_post(self, posts: pl.DataFrame, ids: pl.Series, answers: Answers | None) -> Corpus:
+        sheet, columns = self.sheet, self.columns
+        counts, toxicity = votes.read_votes(sheet, columns, self.options, ids)
+        subtypes = [cells.shares(sheet, name) for name in columns.roles.get("subtype", [])]
+        posts = posts.with_columns(*subtypes, toxicity=toxicity)
+        targets = TARGETS.to_frame()
+        if answers:
+            posts = posts.with_columns(
+                annotated=answers.annotated,
+                not_asked=_not_asked(pl.DataFrame(answers.asked), answers.annotated),
+            )
+            if column := columns.one("target_raters"):
+                posts = posts.with_columns(
+                    target_annotators=cells.counts(sheet, column).replace(0, None)
+                )
+            given = answers.given.select(
+                id=ids.gather(answers.given["row"]), target="target", share="share"
+            )
+            targets = tallying.highest_shares(given, self.own_groups)
+        return Corpus(
+            layout=columns.layout.name,
+            posts=posts,
+            votes=counts,
+            targets=targets,
+            judgements=votes.named_votes(sheet, columns, self.options, ids),
+        )
+
+    def _by_annotation(
+        self, posts: pl.DataFrame, ids: pl.Series, answers: Answers | None
+    ) -> Corpus:
+        judgements = tallying.one_each(self._judgements(ids, answers))
+        counts = tallying.votes_of(judgements)
+        known = [tallying.toxicity_of(counts), tallying.annotators_of(judgements)]
+        if answers:
+            rows = pl.DataFrame({"id": ids, "annotated": answers.annotated} | answers.asked)
+            asked = rows.group_by("id").agg(pl.all().any())
+            not_asked = _not_asked(asked.select(list(answers.asked)), asked["annotated"])
+            known.append(asked.select("id", "annotated", not_asked=not_asked))
+        for table in known:
+            posts = posts.join(table, on="id", how="left", maintain_order="left")
+        return Corpus(
+            layout=self.columns.layout.name,
+            posts=posts,
+            votes=counts,
+            targets=tallying.targets_of(judgements, self.own_groups),
+            judgements=judgements,
+        )
+
+    def _judgements(self, ids: pl.Series, answers: Answers | None) -> pl.DataFrame:
+        sheet, columns = self.sheet, self.columns
+        [column] = columns.roles["annotator"]
+        several = [n for r, names in columns.roles.items() if "toxicity" in r for n in names[1:]]
+        if counted := several + [name for r in COUNTED_ROLES for name in columns.roles.get(r, [])]:
+            raise ToxkgError(
+                f"{sheet.path}: the column {column} makes each row one annotator's, but "
+                f"{counted[0]} is about several. Leave one of them out with --ignore-columns."
+            )
+        people = identifiers(sheet, column, "is empty. Say whose annotation each row is.")
+        rows = pl.DataFrame({"id": ids, "annotator": people})
+        alone, in_context = (
+            conform(rows.with_columns(**self._vote(role), in_context=seen), JUDGEMENTS)
+            for role, seen in (("toxicity", False), ("context_toxicity", True))
+        )
+        if answers:
+            given = answers.given.group_by("row").agg(pl.col("target").unique().sort())
+            lists = rows.with_row_index("row").join(given, "row", "left", maintain_order="left")
+            targets = pl.when(answers.annotated).then(lists["target"].fill_null([]))
+            alone = alone.with_columns(targets=targets)
+        says_something = pl.col("vote").is_not_null() | pl.col("targets").is_not_null()
+        return pl.concat([alone.filter(says_something), in_context.filter(says_something)])
+
+    def _vote(self, role: str) -> dict[str, pl.Series]:
+        """Each row's vote, and its label where the vote is a word such as "offensive"."""
+        if not (column := self.columns.one(role)):
+            return {}
+        vote = votes.single_votes(self.sheet, column, self.columns, self.options)
+        label = cells.present(self.sheet, column).str.to_lowercase()
+        return {"vote": vote, "label": label.set(cells.are_flags(label).fill_null(True), None)}
+
+    def _labels_mean(self) -> LabelMeaning:
+        stated = self.options.labels_mean or self.columns.layout.labels_mean
+        if not stated and (column := self.columns.one("labels_mean")):
+            values = self.sheet.values(column).str.to_lowercase()
+            stated = cast(LabelMeaning | None, values.drop_nulls().first())
+            self.sheet.refuse(
+                column,
+                ~values.is_in(get_args(LabelMeaning)) | (values != (stated or "")),
+                "must be mentions in every row, or attacks in every row. Build each kind as a "
+                "corpus of its own, or set --labels-mean.",
+            )
+        if not stated and self.earlier and not self.columns.layout.marks:
+            return self.earlier.labels_mean
+        return stated or "mentions"
+
+
+def _not_asked(asked: pl.DataFrame, annotated: pl.Series) -> pl.Series:
+    """For each annotated row, the groups whose column in `asked` is false."""
+    skipped = [pl.when(annotated & ~each).then(pl.lit(each.name)) for each in asked]
+    if not skipped:
+        return pl.repeat([], len(annotated), dtype=pl.List(pl.String), eager=True)
+    return asked.select(pl.concat_list(skipped).list.drop_nulls()).to_series()

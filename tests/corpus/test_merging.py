@@ -1,0 +1,162 @@
+"""Later files joining a corpus. A graph is built from the merged tables, so those are compared."""
+
+import json
+
+import pytest
+
+from kg import ToxkgError, holdings
+from kg.corpus import ReadOptions
+from kg.holdings import Intake
+from kg.progress import Progress
+from support import samples
+from support.corpora import contents, groups
+
+POSTS = """\
+id,target,comment_text,female,muslim,identity_annotator_count,toxicity_annotator_count
+1,0.5,First,0.5,0.0,2,2
+2,0.0,Second,,,0,4
+"""
+IDENTITIES = """\
+id,worker,disability,gender,race_or_ethnicity,religion,sexual_orientation
+1,7,none,female male,none,none,none
+1,8,none,none,none,other,none
+99,7,none,none,black,none,none
+"""
+TOXICITY = """\
+id,worker,toxic,severe_toxic,identity_attack,insult,obscene,sexual_explicit,threat
+1,7,1,0,0,1,0,0,0
+1,9,0,0,0,0,0,0,0
+2,7,1,0,0,0,0,0,0
+"""
+BY_ANNOTATION = """\
+id,text,worker,targets,toxic
+1,a,p,women,1
+2,b,p,none,0
+1,a,q,none,0
+2,b,q,Islam,1
+1,a,r,female;black,1
+3,c,r,none,0
+"""
+
+
+def intake(**options):
+    return Intake(ReadOptions.of(options), None, {}, Progress())
+
+
+@pytest.fixture
+def grow(write, tmp_path):
+    """Read one file, then add each other one to what a graph would have kept."""
+
+    def grow(first, *later, **options):
+        [holding] = intake(**options).read_all([write(first)])
+        for content in later:
+            holdings.save([holding], tmp_path / "kept")
+            [holding] = holdings.load(tmp_path / "kept")
+            holding = intake().add(holding, write(content, "more.csv"))
+        return holding.corpus
+
+    return grow
+
+
+@pytest.mark.parametrize(
+    ("whole", "options"),
+    [
+        (samples.THREAD, {}),
+        (samples.CCC, {}),
+        (BY_ANNOTATION, {}),
+        ("id,text,female,black\n1,a,1,\n2,b,,\n3,c,0,0.5\n", {}),
+        (
+            "Key,Body,Who\n1,a,women\n2,b,\n",
+            {
+                "id_column": "Key",
+                "text_column": "Body",
+                "targets_column": "Who",
+                "asked_groups": "gender",
+            },
+        ),
+    ],
+    ids=["plain", "CCC", "by annotation", "columns", "options"],
+)
+def test_a_file_added_in_two_parts_equals_the_whole(grow, whole, options):
+    header, *rows = whole.splitlines(keepends=True)
+    expected = contents(grow(whole, **options))
+    for at in range(1, len(rows)):
+        parts = header + "".join(rows[:at]), header + "".join(rows[at:])
+        assert contents(grow(*parts, **options)) == expected
+    assert contents(grow(whole, whole, **options)) == expected
+
+
+def test_hatexplain_added_in_two_parts_equals_the_whole(grow, tmp_path):
+    posts = json.loads(samples.hatexplain(tmp_path / "h.json", 12).read_bytes())
+    first, second = (
+        json.dumps(
+            {key: post | {"annotators": post["annotators"][part]} for key, post in posts.items()}
+        )
+        for part in (slice(2), slice(2, 3))
+    )
+    assert contents(grow(first, second)) == contents(grow(json.dumps(posts)))
+
+
+def test_jigsaws_annotation_files_join_its_posts(write, grow):
+    files = [write(POSTS, "train.csv"), write(IDENTITIES, "i.csv"), write(TOXICITY, "t.csv")]
+    [holding] = intake().read_all(files)
+    corpus = holding.corpus
+    assert (holding.name, len(holding.origins)) == ("train", 3)
+    assert corpus.judgements["id", "annotator", "vote", "targets"].rows() == [
+        ("1", "7", 1, ["female", "male", "none"]),
+        ("1", "8", None, ["none", "religion"]),
+        ("1", "9", 0, None),
+        ("2", "7", 1, None),
+    ]
+    assert groups(corpus) == {"1": {"gender", "religion"}}
+    # One named rater does not outweigh the four that the post's own row counts.
+    assert sorted(corpus.votes.rows()) == [("1", "alone", 2, 1, 0), ("2", "alone", 4, 0, 0)]
+    assert corpus.posts["toxicity"].to_list() == [0.5, 0]
+    assert [note[:42] for note in corpus.notes] == [
+        "Jigsaw's identity annotations of 1 post no",
+        "1 post kept earlier figures, which count m",
+    ]
+    assert contents(grow(POSTS, TOXICITY, IDENTITIES)) == contents(corpus)
+
+
+def test_an_annotators_later_answer_replaces_their_earlier_one(grow):
+    corpus = grow(BY_ANNOTATION, "id,worker,targets\n1,p,none\n")
+    assert groups(corpus)["1"] == set()
+    assert corpus.votes.filter(id="1").row(0)[2:] == (3, 2, 0)
+
+
+def test_labels_for_other_groups_leave_the_earlier_ones(grow):
+    corpus = grow("id,text,female\n1,a,1\n2,b,1\n", "id,muslim\n1,1\n", "id,text,black\n3,c,0\n")
+    assert groups(corpus) == {"1": {"gender", "religion"}, "2": {"gender"}, "3": set()}
+    assert [row[-1] for row in contents(corpus)["posts"]] == [
+        ["race"],
+        ["race", "religion"],
+        ["gender", "religion"],
+    ]
+
+
+def test_anonymous_figures_replace_earlier_ones(grow):
+    corpus = grow(POSTS, "id,targets,toxicity\n1,black,1\n")
+    assert groups(corpus) == {"1": {"race"}}
+    assert corpus.posts["toxicity", "target_annotators"].row(0) == (1, None)
+    assert corpus.votes["id"].to_list() == ["2"]
+
+
+@pytest.mark.parametrize(
+    ("later", "message"),
+    [
+        ("id,text\n1,Another\n", "'1' already belongs to another text"),
+        ("id,targets\n9,race\n", "no post has the id '9'"),
+        ("id,body,targets\n1,Some other post here,race\n", "--text-column.*--ignore-columns body"),
+        ("id,worker,female\n1,z,1\n", "asked about other groups"),
+        ("comment_text,bias,target,category\nz,bias,men,gender\n", "labels mean attacks"),
+    ],
+)
+def test_what_cannot_join_is_refused(grow, later, message):
+    with pytest.raises(ToxkgError, match=rf"more\.csv.*{message}"):
+        grow(BY_ANNOTATION, later)
+
+
+def test_annotations_cannot_come_before_their_posts(write):
+    with pytest.raises(ToxkgError, match="goes after its posts' file"):
+        intake().read_all([write(TOXICITY, "t.csv"), write(POSTS)])
