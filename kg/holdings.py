@@ -107,14 +107,17 @@ def name_of(source: CorpusSource) -> str:
 
 
 def _names(sources: list[CorpusSource]) -> list[str]:
-    """Each source's name, with its folder's if another has the same one."""
+    """Each source's name, with its folder's if another has the same one. Frames are numbered."""
     uses = Counter(map(name_of, sources))
-    return [
-        f"{source.resolve().parent.name}-{name_of(source)}"
-        if uses[name_of(source)] > 1 and isinstance(source, Path)
-        else name_of(source)
-        for source in sources
-    ]
+    names: list[str] = []
+    for number, source in enumerate(sources, 1):
+        name = name_of(source)
+        if isinstance(source, Path) and uses[name] > 1:
+            name = f"{source.resolve().parent.name}-{name}"
+        elif not isinstance(source, Path) and name in names:
+            name = f"{name}-{number}"
+        names.append(name)
+    return names
 
 
 def save(holdings: Sequence[Holding], folder: Path) -> None:

@@ -139,7 +139,9 @@ def _sheet(path: Path, numbered: Iterator[tuple[int, Any]], unit: str, kind: str
             for key, name in zip(seen, names, strict=True)
             if name
         ]
-        batches.add(pl.DataFrame(columns, height=len(rows)))
+        if not columns:
+            raise ToxkgError(f"{place(0)} is empty. {SHAPE}")
+        batches.add(pl.DataFrame(columns))
     return Sheet(path, batches.table(), pl.Series(lines, dtype=pl.Int64), unit, kind, typed=True)
 
 

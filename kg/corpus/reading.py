@@ -13,7 +13,7 @@ from kg.corpus.model import Corpus
 from kg.corpus.options import ReadOptions
 from kg.corpus.sheet import BATCH_ROWS, NoTableError, Search, Sheet
 from kg.corpus.tables import Table
-from kg.corpus.targets import plain_name
+from kg.corpus.targets import group_of, plain_name
 from kg.corpus.unpacking import TABLE_SUFFIXES
 from kg.errors import ToxkgError, listing
 
@@ -36,8 +36,8 @@ def corpus_name(path: Path) -> str:
 
 def is_annotations_only(source: Path | Any, options: ReadOptions) -> bool:
     """Whether a file or frame speaks of posts whose texts are elsewhere."""
-    table = open_table(source, options, texts_optional=True, rows=BATCH_ROWS)
-    return not table.columns.one("text")
+    options = options.with_mapping()
+    return _lacks_text(_sheet(source, options, ReadOptions(), True, BATCH_ROWS), options)
 
 
 def read_corpus(
@@ -64,18 +64,22 @@ def open_table(
     *,
     texts_optional: bool = False,
     earlier: Corpus | None = None,
-    rows: int | None = None,
 ) -> Table:
     """Find the table, and the roles of its columns."""
     options = options.with_mapping()
     before = ReadOptions.of(earlier.options if earlier else {})
-    sheet = _sheet(source, options, before, texts_optional, rows)
+    sheet = _sheet(source, options, before, texts_optional)
     layout = layout_of(sheet)
     if layout is HATEXPLAIN:
         sheet = hatexplain.by_annotation(sheet)
-    options = ReadOptions.of(_fitting(sheet, before) | options.given())
-    if texts_optional and options.text_column and not sheet.find(None, [options.text_column]):
-        options = replace(options, text_column=None)  # It names a column of the posts' own file.
+    stated = options.given()
+    if texts_optional and _lacks_text(sheet, options):
+        # In one build, the options for a file of posts also reach its file of annotations.
+        meant_for_posts = before.given().items()
+        stated = {
+            name: each for name, each in stated.items() if (name, each) not in meant_for_posts
+        }
+    options = ReadOptions.of(_fitting(sheet, before) | stated)
     meanings = {
         plain_name(label): group
         for group, labels in (own_groups or {}).items()
@@ -91,6 +95,13 @@ def open_table(
                 f"{failure} {NAME_THE_TEXT} If it only annotates other files' posts, "
                 f"give --ignore-columns {','.join(unread)}."
             )
+    has_columns_for = set(map(group_of, columns.identities.values()))
+    if (
+        "asked_groups" not in stated
+        and not columns.one("targets")
+        and has_columns_for.isdisjoint(options.asked_groups)
+    ):
+        options = replace(options, asked_groups=())  # The earlier file's question was another.
     return Table(sheet, columns, options, meanings, earlier)
 
 
@@ -117,7 +128,7 @@ def _sheet(
     options: ReadOptions,
     before: ReadOptions,
     texts_optional: bool,
-    rows: int | None,
+    rows: int | None = None,
 ) -> Sheet:
     texts = [options.text_column] if options.text_column else [*TEXT_COLUMNS, hatexplain.TOKENS]
     texts += filter(None, [before.text_column])
@@ -129,6 +140,11 @@ def _sheet(
     except NoTableError as error:
         after = "" if texts_optional else " A file of annotations alone goes after its posts' file."
         raise ToxkgError(f"{error} {NAME_THE_TEXT}{after}") from error
+
+
+def _lacks_text(sheet: Sheet, options: ReadOptions) -> bool:
+    names = filter(None, [options.text_column, *TEXT_COLUMNS, hatexplain.TOKENS])
+    return sheet.find(None, names) is None
 
 
 def _fitting(sheet: Sheet, options: ReadOptions) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """A table of text that remembers where each row came from, whatever the format of its file."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -136,6 +137,8 @@ class Batches:
 def column_names(header: Iterable[object], place: str) -> list[str]:
     """The plain form of each header, or "" for a column without one, such as an index."""
     names = [plain_name(str(name)) for name in header]
+    # Polars would take these two for patterns that select other columns.
+    names = [f"({name})" if re.fullmatch(r"\*|\^.*\$", name) else name for name in names]
     seen = set()
     for name in filter(None, names):
         if name in seen:

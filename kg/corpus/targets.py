@@ -61,13 +61,16 @@ def everyday_names(name: str) -> list[str]:
     (['Black', 'women'], ['lesbian'])
     """
     stem = PEOPLE.sub("", name)
+    both = WOMEN_OR_MEN.fullmatch(stem)
+    # In "gay men" and "trans women", the noun is part of the one identity.
+    if both and group_of(both[1]) not in (None, "gender", "sexual_orientation"):
+        return [both[1], both[2]]
     if group_of(name):
         return [stem if plain_name(stem) in known_targets() else name]
     if group_of(stem):
         return [stem]
-    if (both := WOMEN_OR_MEN.fullmatch(stem)) and (group := group_of(both[1])):
-        # In "gay men" and "trans women", the noun is part of the one identity.
-        return [both[1]] if group in ("gender", "sexual_orientation") else [both[1], both[2]]
+    if both and group_of(both[1]):
+        return [both[1]]
     parts = [part.strip() for part in stem.split("/")]
     return parts if any(map(group_of, parts)) else [name]
 

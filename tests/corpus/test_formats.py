@@ -166,6 +166,7 @@ BAD = {
     "long text": (lambda: json.dumps([{"text": "x" * 1_000_001}]), "record 1, column text.*limit"),
     "not an object": (lambda: '[{"text": "a"}, 3]', "record 2 is not an object"),
     "half an emoji": (lambda: '{"text": "a"}\n{"text": "\\ud83d"}', "line 2, column text.*half"),
+    "empty object": (lambda: "{}", "record 1 is empty"),
     "no posts": (lambda: "[]", "has no posts"),
     "no text": (lambda: parquet(FRAME.drop("text")), "'id', 'targets'.*--text-column"),
     "share": (lambda: parquet(FRAME.with_columns(female=2)), "row 1, column female: '2' is not"),

@@ -2,6 +2,7 @@
 
 import json
 
+import polars as pl
 import pytest
 
 from kg import ToxkgError, holdings
@@ -155,6 +156,25 @@ def test_anonymous_figures_replace_earlier_ones(grow):
 def test_what_cannot_join_is_refused(grow, later, message):
     with pytest.raises(ToxkgError, match=rf"more\.csv.*{message}"):
         grow(BY_ANNOTATION, later)
+
+
+def test_options_for_the_posts_do_not_trouble_their_annotations(write):
+    posts, labels = write("Key,Body,Up\n1,a,Why not?\n"), write("Key,female\n1,1\n", "l.csv")
+    options = {"id_column": "Key", "text_column": "Body", "parent_column": "Up"}
+    [holding] = intake(**options).read_all([posts, labels])
+    assert groups(holding.corpus) == {"1": {"gender"}}
+
+
+def test_a_file_about_other_groups_is_not_taken_to_ask_the_earlier_question(grow):
+    corpus = grow("id,text,targets\n1,a,men\n", "id,text,muslim\n2,b,1\n", asked_groups="gender")
+    assert corpus.posts["not_asked"].to_list() == [["religion"], ["gender"]]
+
+
+def test_corpora_with_one_name_are_kept_apart(write):
+    frame = pl.DataFrame({"id": [1], "text": ["a"]})
+    files = [write("id,text\n1,a\n", f"{folder}/posts.csv") for folder in "ab"]
+    names = [each.name for each in intake().read_all([frame, frame, *files])]
+    assert names == ["frame", "frame-2", "a-posts", "b-posts"]
 
 
 def test_annotations_cannot_come_before_their_posts(write):

@@ -31,6 +31,7 @@ def test_layouts_are_told_apart_by_their_columns(read, tmp_path):
         ' ID ;Text;Female;TOXICITY\n007;"Café, ""fine""";0,5;25%\n8;NA;FALSE;1\n',
         'text\ttoxicity\tid\tfemale\n"Café, ""fine"""\t0.25\t007\t.5\nNA\t1\t8\t0',
         ',id,text,female,toxicity,\n0,007,"Café, ""fine""",0.5,0.25,\n1,8,NA,0,1\n',
+        'id,text,female,toxicity,*,^.*$\n007,"Café, ""fine""",0.5,0.25,a,b\n8,NA,0,1,a,b\n',
         'id, text, female, toxicity\n007, "Café, ""fine""", 0.5, 0.25\n8, NA, 0, 1\n',
     ],
 )

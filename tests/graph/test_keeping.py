@@ -68,6 +68,15 @@ def test_adding_annotations_to_known_posts(build, write):
     assert graph.post(2)["annotations"]["groups"] == []
 
 
+def test_added_annotators_are_counted_with_the_earlier_ones(build, write):
+    graph = build("id,text,worker,targets,toxic\n1,Two women,p,women,1\n1,Two women,q,none,0\n")
+    assert graph.post(1)["annotations"]["groups"] == ["gender"]
+    graph.add(write("id,worker,targets\n1,r,none\n", "labels.csv"))
+    assert graph.post(1)["annotations"]["groups"] == ["none"]
+    shares = graph.sparql("SELECT ?share { ?tally tk:share ?share } ORDER BY ?share")["share"]
+    assert shares.to_list() == pytest.approx([1 / 3, 2 / 3])
+
+
 def test_another_text_under_a_known_id_needs_its_own_corpus(build, write):
     graph, other = build(samples.THREAD), write("id,text\n1,Something else\n", "other.csv")
     with pytest.raises(kg.ToxkgError, match="--corpus"):
