@@ -117,7 +117,7 @@ def _names(
         plain = plain_name(name)
         if plain in renamed or plain in own_groups:
             return [renamed.get(plain, name)]
-        if columns.layout is JIGSAW_IDENTITIES and not group_of(name):
+        if columns.layout is JIGSAW_IDENTITIES and plain == "other":
             return [group_of(column) or name]
         return everyday_names(name)
 
@@ -136,7 +136,11 @@ def _names(
         tables[column] = table.select("row", target="meant", share=1.0)
     if columns.layout is SBIC and len(tables) == 2 and not options.targets_column:
         return _with_categories(*tables.values())
-    return pl.concat(tables.values())
+    named = pl.concat(tables.values())
+    if columns.layout is JIGSAW_IDENTITIES:  # There "none" speaks only for its own column.
+        is_none = pl.col("target").str.to_lowercase() == NONE
+        return named.filter(~is_none | is_none.all().over("row"))
+    return named
 
 
 def _with_categories(minorities: pl.DataFrame, categories: pl.DataFrame) -> pl.DataFrame:

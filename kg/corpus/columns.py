@@ -92,7 +92,10 @@ def recognise(
     sheet: Sheet, layout: Layout, options: ReadOptions, own_groups: Mapping[str, str]
 ) -> Columns:
     """Give out the roles. `own_groups` has the user's group for each of their labels."""
-    ignored = {*(sheet.find(name, ()) for name in options.ignore_columns), *layout.unread.split()}
+    # One build's options reach all of its files, so a column to ignore need not be there.
+    ignored = {
+        sheet.find(None, [name]) for name in (*options.ignore_columns, *layout.unread.split())
+    }
     columns = Columns(layout, [name for name in sheet.cells.columns if name not in ignored])
     _give_chosen(sheet, options, columns)
     _give_usual(sheet, options, columns)
@@ -147,7 +150,9 @@ def _give_usual(sheet: Sheet, options: ReadOptions, columns: Columns) -> None:
             settled |= either
     for role, names in columns.layout.roles.items():
         if role not in settled:
-            columns.give(role, [_first_free(sheet, columns, [name]) for name in names.split()])
+            found = list(filter(None, (_first_free(sheet, columns, [n]) for n in names.split())))
+            if role != "targets" or not any(_holds_flags(sheet, column) for column in found):
+                columns.give(role, found)
     for role, (_, usual) in ROLES.items():
         if role == "id" and columns.one("annotator"):  # Then "id" may well be the annotation's.
             usual = (*usual[1:], "id")
@@ -250,6 +255,10 @@ def _sample(sheet: Sheet, column: str) -> pl.Series:
     values = sheet.cells[column].unique().cast(pl.String).str.strip_chars()
     values = values.filter(values != "").bottom_k(SAMPLE_ROWS)
     return values.filter(~values.str.to_lowercase().is_in(cells.MISSING))
+
+
+def _holds_flags(sheet: Sheet, column: str) -> bool:
+    return _mostly(cells.are_flags(_sample(sheet, column)))
 
 
 def _mostly(marks: pl.Series) -> bool:

@@ -29,7 +29,7 @@ SBIC = Layout(
 )
 JIGSAW_IDENTITIES = Layout(
     "Jigsaw's identity annotations",
-    ("id worker race_or_ethnicity",),
+    ("id worker gender sexual_orientation religion race_or_ethnicity disability",),
     {"targets": "gender sexual_orientation religion race_or_ethnicity disability"},
 )
 JIGSAW_TOXICITY = Layout("Jigsaw's toxicity annotations", ("id worker toxic identity_attack",))
@@ -44,7 +44,10 @@ LAYOUTS = (
     SBIC,
     Layout(
         "Measuring Hate Speech",
-        ("hatespeech hate_speech_score", "hatespeech annotator_id target_gender_women"),
+        (
+            "hatespeech annotator_id hate_speech_score",
+            "hatespeech annotator_id target_gender_women",
+        ),
         {"toxicity": "hatespeech"},
         labels={"1": 0.5, "2": 1},
         unread="insult",  # On a scale of 0 to 4.

@@ -116,8 +116,8 @@ def _parents(sheet: Sheet, columns: Columns, known: pl.Series) -> dict[str, pl.S
 
 
 def _holds_ids(sheet: Sheet, column: str, known: pl.Series) -> bool:
-    if column.endswith(("id", "text")):
-        return column.endswith("id")
+    if column.endswith(("_id", "_text")):
+        return column.endswith("_id")
     parents = references(sheet, column, known).drop_nulls()
     return (parents.is_in(known.implode()) | parents.str.contains(r"^\S*\d\S*$")).all()
 

@@ -144,7 +144,8 @@ def _sheet(
 
 def _lacks_text(sheet: Sheet, options: ReadOptions) -> bool:
     names = filter(None, [options.text_column, *TEXT_COLUMNS, hatexplain.TOKENS])
-    return sheet.find(None, names) is None
+    ignored = {sheet.find(None, [name]) for name in options.ignore_columns}
+    return {sheet.find(None, [name]) for name in names} <= {None, *ignored}
 
 
 def _fitting(sheet: Sheet, options: ReadOptions) -> dict[str, Any]:

@@ -52,7 +52,7 @@ class Table:
                 annotated=answers.annotated,
                 not_asked=_not_asked(pl.DataFrame(answers.asked), answers.annotated),
             )
-            if column := columns.one("target_raters"):
+            if columns.identities and (column := columns.one("target_raters")):
                 posts = posts.with_columns(
                     target_annotators=cells.counts(sheet, column).replace(0, None)
                 )

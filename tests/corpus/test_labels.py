@@ -40,6 +40,8 @@ COUNTS = [("1", "alone", 4, 1, 0), ("1", "in_context", 5, 3, 0)]
         "id,text,female,muslim\n1,a,0.5,0.75\n2,b,0.25,0\n",
         "id,text,Women,Islam\n1,a,1,1\n2,b,0,0\n",
         "id,text,gender,religion\n1,a,TRUE,yes\n2,b,false,no\n",
+        "id,text,worker,gender,sexual_orientation,religion,race_or_ethnicity,disability\n"
+        "1,a,p,1,0,1,0,0\n2,b,p,0,0,0,0,0\n",
         "id,text,target_women,target_religion_muslim\n1,a,x,X\n2,b,,\n",
     ],
 )

@@ -104,8 +104,8 @@ def test_jigsaws_annotation_files_join_its_posts(write, grow):
     corpus = holding.corpus
     assert (holding.name, len(holding.origins)) == ("train", 3)
     assert corpus.judgements["id", "annotator", "vote", "targets"].rows() == [
-        ("1", "7", 1, ["female", "male", "none"]),
-        ("1", "8", None, ["none", "religion"]),
+        ("1", "7", 1, ["female", "male"]),
+        ("1", "8", None, ["religion"]),
         ("1", "9", 0, None),
         ("2", "7", 1, None),
     ]
@@ -162,6 +162,12 @@ def test_options_for_the_posts_do_not_trouble_their_annotations(write):
     posts, labels = write("Key,Body,Up\n1,a,Why not?\n"), write("Key,female\n1,1\n", "l.csv")
     options = {"id_column": "Key", "text_column": "Body", "parent_column": "Up"}
     [holding] = intake(**options).read_all([posts, labels])
+    assert groups(holding.corpus) == {"1": {"gender"}}
+
+
+def test_an_annotators_comment_can_be_kept_from_passing_for_the_text(write):
+    files = [write("id,text\n1,a\n"), write("id,targets,comment\n1,men,Hard to say\n", "l.csv")]
+    [holding] = intake(ignore_columns="comment").read_all(files)
     assert groups(holding.corpus) == {"1": {"gender"}}
 
 

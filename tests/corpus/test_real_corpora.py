@@ -5,6 +5,9 @@ from collections import defaultdict
 
 import pytest
 
+import kg
+from kg import holdings
+from kg.graph import folder
 from support.corpora import groups
 
 
@@ -21,10 +24,13 @@ from support.corpora import groups
         ("wikipedia/cat-large-in-context.csv", "Wikipedia in context", 10000, 0, 0, 10000, 0),
     ],
 )
-def test_each_is_read_whole(
-    read, data, name, layout, posts, annotated, alone, in_context, annotators
+def test_each_builds_whole(
+    data, tmp_path, name, layout, posts, annotated, alone, in_context, annotators
 ):
-    corpus = read(data / name)
+    graph = kg.build_graph(data / name, tmp_path / "graph")
+    assert graph.query("summary")["posts"].item() == posts
+    [holding] = holdings.load(folder.current_build(graph.path) / folder.INPUTS)
+    corpus = holding.corpus
     assert (corpus.layout, len(corpus.posts), len(groups(corpus))) == (layout, posts, annotated)
     assert corpus.posts["toxicity"].count() == alone
     assert len(corpus.votes.filter(condition="in_context")) == in_context
