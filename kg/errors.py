@@ -11,6 +11,10 @@ class NotFoundError(ToxkgError):
     """The graph has no such post, or toxkg no such query."""
 
 
+class StoreError(ToxkgError):
+    """An external store could not be reached, refused a request, or sent only part of a reply."""
+
+
 def listing(names: Iterable[object], *, most: int = 12, width: int = 60) -> str:
     """Join names for a message, saying how many were left out.
 

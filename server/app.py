@@ -7,10 +7,17 @@ from urllib.parse import quote, unquote_to_bytes, urlsplit
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from flask import Flask, Response, jsonify, make_response, render_template, request
-from werkzeug.exceptions import BadRequest, Conflict, HTTPException, NotAcceptable, NotFound
+from werkzeug.exceptions import (
+    BadGateway,
+    BadRequest,
+    Conflict,
+    HTTPException,
+    NotAcceptable,
+    NotFound,
+)
 from werkzeug.routing import BaseConverter, Map
 
-from kg.errors import NotFoundError, ToxkgError
+from kg.errors import NotFoundError, StoreError, ToxkgError
 from kg.graph.syntaxes import NotXmlError
 from kg.lookups.posts import AmbiguousIdError
 from kg.server import access, api, linked_data, sparql
@@ -20,7 +27,12 @@ from kg.server.service import Service
 from kg.server.settings import Settings
 
 MAX_REQUEST_BYTES = 4 << 20
-STATUS_OF = {NotFoundError: NotFound, AmbiguousIdError: Conflict, NotXmlError: NotAcceptable}
+STATUS_OF = {
+    NotFoundError: NotFound,
+    AmbiguousIdError: Conflict,
+    NotXmlError: NotAcceptable,
+    StoreError: BadGateway,
+}
 
 
 class _Anything(BaseConverter):
@@ -41,7 +53,7 @@ class _Resource(_Anything):
     part_isolating = False
 
 
-def assemble(graph: Path, settings: Settings) -> Flask:
+def assemble(graph: Path | str, settings: Settings) -> Flask:
     """The application, with its routes, guards and error format."""
     app = Flask(__name__)
     app.config.update(MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES, MAX_FORM_MEMORY_SIZE=MAX_REQUEST_BYTES)

@@ -27,14 +27,13 @@ CHECK_CLIENT_SECONDS = 0.25
 START = """
 import sys
 from multiprocessing.connection import Connection
-from pathlib import Path
 from kg.server.worker import serve
-serve(Path(sys.argv[1]), Connection(int(sys.argv[2])), int(sys.argv[3]))
+serve(sys.argv[1], Connection(int(sys.argv[2])), int(sys.argv[3]))
 """
 
 
 class _Worker:
-    def __init__(self, graph: Path, settings: Settings) -> None:
+    def __init__(self, graph: Path | str, settings: Settings) -> None:
         self.connection, theirs = multiprocessing.Pipe()
         arguments = [str(graph), str(theirs.fileno()), str(settings.max_memory * MEGABYTE)]
         with theirs:
@@ -53,7 +52,7 @@ class _Worker:
 class Pool:
     """Runs queries in workers, which start on first use. A failure aborts the request."""
 
-    def __init__(self, graph: Path, settings: Settings) -> None:
+    def __init__(self, graph: Path | str, settings: Settings) -> None:
         self._graph, self._settings = graph, settings
         self._places = threading.Semaphore(settings.workers * (1 + WAITING_PER_WORKER))
         self._idle: queue.LifoQueue[_Worker | None] = queue.LifoQueue()

@@ -10,7 +10,6 @@ from flask import current_app, request
 
 from kg.api import Graph
 from kg.errors import ToxkgError
-from kg.graph.folder import current_build
 from kg.server.pages.digest import Digest
 from kg.server.pool import Pool
 from kg.server.settings import Settings
@@ -24,7 +23,7 @@ class Edition:
     digest: Digest
 
     @classmethod
-    def open(cls, path: Path) -> "Edition":
+    def open(cls, path: Path | str) -> "Edition":
         """Open the current build."""
         graph = Graph(path)
         return cls(graph, Digest(graph.reader))
@@ -38,9 +37,11 @@ class Edition:
 class Service:
     """The graph, kept at its latest build, and the workers that query it."""
 
-    def __init__(self, path: Path, settings: Settings) -> None:
+    def __init__(self, path: Path | str, settings: Settings) -> None:
         self.settings = settings
-        self._path, self._edition = path, Edition.open(path)
+        self._edition = Edition.open(path)
+        # A bare URL is tied to the graph that it means now, whatever is published beside that.
+        self._path = path = self._edition.graph.reader.backend.location
         self._switching = threading.Lock()
         # Separate pools, so that neither runaway SPARQL nor a long download holds up a lookup.
         self.sparql, self.stored, self.downloads = (Pool(path, settings) for _ in range(3))
@@ -49,11 +50,21 @@ class Service:
 
     def latest(self) -> Edition:
         """The latest build that can be opened."""
-        with self._switching, suppress(ToxkgError):
-            if self._edition.graph.reader.build != current_build(self._path):
-                self._edition = Edition.open(self._path)
-                threading.Thread(target=self._edition.warm_up, daemon=True).start()
+        seen = self._edition
+        with suppress(ToxkgError):
+            if not seen.graph.reader.backend.is_latest():  # Outside the lock: it may ask a store.
+                self._switch_from(seen)
         return self._edition
+
+    def _switch_from(self, old: Edition) -> None:
+        with self._switching:
+            if self._edition is old:
+                self._edition = Edition.open(self._path)
+                threading.Thread(target=self._warm_up, daemon=True).start()
+
+    def _warm_up(self) -> None:
+        with suppress(ToxkgError):  # The request that needs the failed part will report it.
+            self._edition.warm_up()
 
 
 def service() -> Service:

@@ -11,14 +11,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from multiprocessing.connection import Connection
-from pathlib import Path
 from typing import IO, Any
 
 from pyoxigraph import QueryTriples
 
-from kg.errors import ToxkgError
+from kg.errors import StoreError, ToxkgError
 from kg.graph import formats
-from kg.graph.folder import current_build
 from kg.graph.queries import stored_query
 from kg.graph.reader import Reader
 from kg.graph.results import columns_of, rows_of
@@ -64,7 +62,7 @@ class _Blocks(io.RawIOBase):
         return len(block)
 
 
-def serve(graph: Path, server: Connection, memory_bytes: int) -> None:
+def serve(graph: str, server: Connection, memory_bytes: int) -> None:
     """Answer each job with blocks of bytes and then an outcome, until the server goes."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_server, daemon=True).start()
@@ -79,17 +77,23 @@ def serve(graph: Path, server: Connection, memory_bytes: int) -> None:
         except EOFError:
             return
         try:
-            if reader is None or reader.build != current_build(graph):
+            if reader is None or not reader.backend.is_latest():
                 reader = Reader(graph)
-        except ToxkgError:  # The folder is being replaced. Any build already open still answers.
+        except ToxkgError as error:  # It is being replaced. Any build already open may answer.
             if reader is None:
-                server.send(Outcome(503, "The graph cannot be opened. Check its folder."))
+                server.send(
+                    Outcome(502, str(error))
+                    if isinstance(error, StoreError)
+                    else Outcome(503, "The graph cannot be opened. Check its folder or its store.")
+                )
                 continue
         try:
             with io.BufferedWriter(_Blocks(server), BLOCK_BYTES) as blocks:
                 outcome = _answer(reader, job, blocks)
         except NotXmlError as error:
             outcome = Outcome(406, str(error))
+        except StoreError as error:
+            outcome = Outcome(502, str(error))
         except (ToxkgError, RuntimeError) as error:
             outcome = Outcome(400, str(error))
         server.send(outcome)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import polars as pl
 
@@ -20,6 +20,7 @@ from kg.audit.review.scores import import_scores
 from kg.audit.review.verdicts import import_verdicts
 from kg.export import export
 from kg.graph import checking, folder
+from kg.graph.backend import CHUNK_KILOBYTES
 from kg.graph.queries import Argument
 from kg.graph.reader import Reader
 from kg.graph.results import Table
@@ -33,13 +34,21 @@ from kg.progress import Progress
 from kg.recipe import Recipe
 from kg.sensitivity.model import Model
 
+if TYPE_CHECKING:
+    from kg.publish import Publication
+
 
 class Graph:
-    """A graph on disk, as it was when it was opened or last changed through this object."""
+    """A graph as it was when it was opened, or last changed through this object."""
 
     def __init__(self, path: Source) -> None:
-        self.path = Path(path)
-        self.reader = Reader(self.path)
+        self.reader = Reader(path)
+
+    @property
+    def path(self) -> Path:
+        """The graph's folder. One that was opened at a URL has none, and cannot be changed."""
+        folder.refuse_url(self.reader.backend.location)
+        return Path(self.reader.backend.location)
 
     def query(self, name: str, /, *, limit: int | None = None, **params: Argument) -> pl.DataFrame:
         """Run a stored query. Returns every row, or the first `limit`."""
@@ -103,6 +112,27 @@ class Graph:
             text=text,
             annotators=annotators,
             ontologies=ontologies,
+        )
+
+    def publish(
+        self,
+        url: str,
+        *,
+        name: str | None = None,
+        endpoint: str | None = None,
+        chunk_size: int = CHUNK_KILOBYTES,
+        progress: Progress | None = None,
+    ) -> "Publication":
+        """Load the graph into an external store. The options are those of `toxkg publish`."""
+        from kg.publish import publish  # Its HTTP clients are slow to import.
+
+        return publish(
+            self.reader,
+            url,
+            name=name,
+            endpoint_url=endpoint,
+            chunk_kilobytes=chunk_size,
+            progress=progress or Progress(),
         )
 
     def export_queue(
@@ -203,16 +233,17 @@ class Graph:
         self.close()
 
     def __repr__(self) -> str:
-        return f"Graph({str(self.path)!r})"
+        return f"Graph({folder.shown(self.reader.backend.location)!r})"
 
     @contextmanager
     def _changing(self) -> Iterator[None]:
         """Let go of the build, so that the change can delete it, and then open the current one."""
+        path = self.path
         self.close()
         try:
             yield
         finally:
-            self.__dict__ = vars(Graph(self.path))  # Which also drops the cached properties.
+            self.__dict__ = vars(Graph(path))  # Which also drops the cached properties.
 
     @cached_property
     def matcher(self) -> Matcher:
@@ -230,5 +261,5 @@ class Graph:
 
 
 def open_graph(path: Source) -> Graph:
-    """Open the graph in a folder."""
+    """Open the graph in a folder, or the one that was published at an endpoint's URL."""
     return Graph(path)

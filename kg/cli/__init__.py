@@ -8,7 +8,16 @@ from typing import Any
 import click
 
 from kg import __version__
-from kg.cli import building, exporting, keeping, querying, reviewing, sensitivity, serving
+from kg.cli import (
+    building,
+    exporting,
+    keeping,
+    publishing,
+    querying,
+    reviewing,
+    sensitivity,
+    serving,
+)
 from kg.cli.terminal import printable
 from kg.errors import ToxkgError
 
@@ -54,6 +63,7 @@ for command in (
     querying.queries,
     exporting.export,
     exporting.report,
+    publishing.publish,
     reviewing.review,
     reviewing.scores,
     serving.serve,

@@ -37,12 +37,12 @@ def export(graph: Path, output: Path, no_text: bool, no_annotators: bool, **choi
 
 
 @click.command()
-@options.graph
+@options.graph_or_url
 @click.option(
     "-o", "--output", type=options.PATH, required=True, metavar="FILE.html", help="A file."
 )
-def report(graph: Path, output: Path) -> None:
-    """Write the overview and the top of both queues as one web page."""
+def report(graph: str, output: Path) -> None:
+    """Write the overview and the top of both queues as one web page. GRAPH may be a URL."""
     from kg.server.pages.report import render_report
 
     page = render_report(Reader(graph))

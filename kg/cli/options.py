@@ -9,6 +9,7 @@ from kg.errors import ToxkgError
 PATH = click.Path(path_type=Path)
 
 graph = click.argument("graph", type=PATH)
+graph_or_url = click.argument("graph")
 id_column = click.option("--id-column", metavar="C", help="The column of post ids.")
 text_column = click.option("--text-column", metavar="C", help="The column of post texts.")
 seed = click.option(

@@ -19,7 +19,7 @@ TABLE_ROWS = 20
 
 
 @click.command()
-@options.graph
+@options.graph_or_url
 @click.argument("source", metavar="NAME_OR_FILE")
 @click.option("--param", "params", multiple=True, metavar="NAME=VALUE", help="May be repeated.")
 @click.option("--format", "output", type=click.Choice(["table", *OUTPUTS]), default="table")
@@ -29,13 +29,11 @@ TABLE_ROWS = 20
     metavar="N",
     help=f"Print only the first rows. Default: {TABLE_ROWS} in a table, otherwise all.",
 )
-def query(
-    graph: Path, source: str, params: tuple[str, ...], output: str, limit: int | None
-) -> None:
+def query(graph: str, source: str, params: tuple[str, ...], output: str, limit: int | None) -> None:
     """Run a stored query, or your own SPARQL.
 
-    NAME_OR_FILE is a name from 'toxkg queries', a file of SPARQL, '-' for standard input, or the
-    text of a query.
+    GRAPH is a folder, or the URL of a store that it was published to. NAME_OR_FILE is a name from
+    'toxkg queries', a file of SPARQL, '-' for standard input, or the text of a query.
     """
     reader = Reader(graph)
     if output == "table":

@@ -4,7 +4,6 @@ import gc
 import ipaddress
 import logging
 import socket
-from pathlib import Path
 from typing import Any
 
 import click
@@ -12,6 +11,7 @@ import click
 from kg.cli import options
 from kg.cli.terminal import say
 from kg.errors import ToxkgError
+from kg.graph.folder import shown
 from kg.server import Settings, create_app
 
 MOST_CONNECTIONS = 500
@@ -19,7 +19,7 @@ MOST_BODY_BYTES = 64 << 20  # Far past what the application takes, so that it wo
 
 
 @click.command(context_settings={"show_default": True})
-@options.graph
+@options.graph_or_url
 @click.option(
     "--port", type=click.IntRange(0, 65535), default=8000, metavar="N", help="0 picks a free one."
 )
@@ -65,8 +65,8 @@ MOST_BODY_BYTES = 64 << 20  # Far past what the application takes, so that it wo
 @click.option("--public", is_flag=True, help="Let other machines read the graph with no token.")
 @click.option("--allow-host", multiple=True, metavar="NAME", help="Another name for this server.")
 @click.option("--cors", multiple=True, metavar="ORIGIN", help="A site whose pages may read it.")
-def serve(graph: Path, host: str, port: int, public: bool, **choices: Any) -> None:
-    """Serve the graph's pages, lookups and SPARQL endpoint, read-only."""
+def serve(graph: str, host: str, port: int, public: bool, **choices: Any) -> None:
+    """Serve the graph's pages, lookups and SPARQL endpoint, read-only. GRAPH may be a URL."""
     from waitress.server import create_server
 
     settings = Settings(**choices)
@@ -89,7 +89,7 @@ def serve(graph: Path, host: str, port: int, public: bool, **choices: Any) -> No
         gc.freeze()  # Or each full collection would pause a request to walk the concept index.
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         url = f"http://{f'[{address}]' if ':' in address else address}:{port}"
-        say(f"Serving {graph} at {url}/ (SPARQL at {url}/sparql). Ctrl-C stops it.")
+        say(f"Serving {shown(graph)} at {url}/ (SPARQL at {url}/sparql). Ctrl-C stops it.")
         server.run()
 
 

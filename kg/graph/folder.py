@@ -7,6 +7,7 @@ being deleted under them.
 
 import json
 import os
+import re
 import secrets
 import shutil
 import zlib
@@ -36,8 +37,28 @@ ERASURES = "erasures.jsonl"
 JOURNALS = (*REVIEWS, ERASURES)
 
 
+def is_url(graph: Path | str) -> bool:
+    """Whether this is an endpoint's address. As a `Path`, one has lost a slash."""
+    return bool(re.match("https?:/", str(graph), re.IGNORECASE))
+
+
+def shown(graph: Path | str) -> str:
+    """A folder or a URL for a message, without the URL's parameters, which may hold a key."""
+    return re.sub(r"\?[^#]*", "", str(graph)) if is_url(graph) else str(graph)
+
+
+def refuse_url(graph: Path | str) -> None:
+    """Refuse an endpoint where only a folder will do."""
+    if is_url(graph):
+        raise ToxkgError(
+            "This needs the graph's folder: of the commands, only query, report and serve take a "
+            "URL. Use the folder, and after a change run: toxkg publish FOLDER URL"
+        )
+
+
 def current_build(graph: Path) -> Path:
     """The folder of the graph's last finished build."""
+    refuse_url(graph)
     pointer = graph / POINTER
     if not pointer.is_file():
         problem = "does not exist" if not graph.exists() else "holds no finished toxkg graph"
@@ -80,6 +101,7 @@ def hold_build(build: Path) -> IO[bytes]:
 
 def check_writable(graph: Path) -> None:
     """Refuse a path that holds anything but a graph that this version understands."""
+    refuse_url(graph)
     if (graph / POINTER).exists():
         current_build(graph)
         return

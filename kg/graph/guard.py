@@ -36,17 +36,34 @@ def check(sparql: str, base: str) -> None:
         if depth > MAX_NESTING:  # Far deeper, and the parser overflows its stack.
             raise QueryError(f"The query nests brackets over {MAX_NESTING} deep. Flatten it.")
 
-    # The engine's own parser decides what is a keyword: with every "service" respelled, only a
-    # query that used the keyword stops parsing. The spelling is random, or a query could declare
-    # it as a prefix. The query as written is never tried, because Oxigraph may call the other
-    # server as soon as it has parsed it.
-    respelled = re.sub("(?i)(?<=ser)(?=vice)", secrets.token_hex(8), sparql)
+    # The query as written is never tried, because Oxigraph may call the other server as soon as it
+    # has parsed it.
     try:
-        Store().query(respelled, base_iri=base, prefixes=PREFIXES)
+        _parse_without(sparql, base, "service")
     except SyntaxError as error:
         raise QueryError(_explain(error, sparql, syntax)) from error
     except RuntimeError as error:
         raise QueryError(f"The query cannot run: {error}.") from error
+
+
+def uses_keyword(sparql: str, base: str, *keywords: str) -> bool:
+    """Whether a query that has passed `check` has one of these keywords."""
+    try:
+        _parse_without(sparql, base, "service", *keywords)
+    except SyntaxError:
+        return True
+    return False
+
+
+def _parse_without(sparql: str, base: str, *keywords: str) -> None:
+    """The engine's own parser decides what is a keyword.
+
+    With the word respelled everywhere, only a query that used the keyword stops parsing. The
+    spelling is random, or a query could declare it as a prefix.
+    """
+    middles = "|".join(f"(?<={word[:3]})(?={word[3:]})" for word in keywords)
+    respelled = re.sub(middles, secrets.token_hex(8), sparql, flags=re.IGNORECASE)
+    Store().query(respelled, base_iri=base, prefixes=PREFIXES)
 
 
 def _explain(error: SyntaxError, sparql: str, syntax: str) -> str:

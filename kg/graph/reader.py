@@ -1,41 +1,56 @@
 """A finished graph, opened for queries."""
 
-import weakref
 from collections.abc import Iterable, Mapping
 from copy import copy
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from pyoxigraph import Literal, NamedNode, QuerySolutions, QueryTriples, Store
+from pyoxigraph import Literal, QuerySolutions, QueryTriples, Store
 
 from kg.errors import NotFoundError, ToxkgError, listing
 from kg.graph import folder, guard, queries
+from kg.graph.backend import Backend, Dataset, FolderBackend, open_backend
 from kg.graph.queries import Argument, StoredQuery, Term
 from kg.graph.results import Results, Table, columns_of
-from kg.graph.vocabulary import IDENTITY_GROUPS, PREFIXES, segment
+from kg.graph.vocabulary import IDENTITY_GROUPS
 
 SHORTLIST_ROWS = 1_000  # The LIMIT in queries/build/shortlist-*.rq.
 
 
 class Reader:
-    """One build of a graph. It stays the same, and on disk, even if the graph is rebuilt."""
+    """One build of a graph, in a folder or, given a URL as a string, in an external store."""
 
-    def __init__(self, graph: Path) -> None:
-        self.build, hold = folder.hold_current_build(graph)
-        self.close = weakref.finalize(self, hold.close)
+    def __init__(self, graph: Path | str) -> None:
+        if isinstance(graph, Path):
+            folder.refuse_url(graph)
+        self._open(open_backend(graph))
+
+    def _open(self, backend: Backend) -> None:
+        self.backend = backend
         self._alone: dict[str, Reader] = {}
-        self._open(self.build / folder.STORE)
-
-    def _open(self, store: Path) -> None:
         try:
-            self.store = Store.read_only(str(store))
             self.base: str = self.select("base")[0]["base"]
             ranked = [row["group"] for row in self.select("ranked-groups")]
         except (OSError, RuntimeError, IndexError) as error:
-            graph = self.build.parent.parent
-            raise ToxkgError(f"{graph} is damaged ({error}). Build it again.") from error
+            raise backend.damaged(error) from error
         self.groups = list(dict.fromkeys([*IDENTITY_GROUPS, *ranked]))
+
+    @property
+    def build(self) -> Path:
+        """The folder of the build's files. From a store: its lexicon, recipe and model."""
+        return self.backend.build
+
+    @property
+    def store(self) -> Store:
+        """The triples themselves, which only a folder has."""
+        folder.refuse_url(self.backend.location)
+        assert isinstance(self.backend, FolderBackend)
+        return self.backend.store
+
+    def close(self) -> None:
+        """Let a later build delete this one's files."""
+        self.backend.close()
 
     def of_corpus(self, name: Argument | None) -> "Reader":
         """The graph as it would be with one of its corpora alone; with no name, all of it."""
@@ -46,8 +61,7 @@ class Reader:
             raise NotFoundError(f"The graph has no corpus {name[:80]!r}. It has: {listing(names)}.")
         if len(names) > 1 and name not in self._alone:
             alone = copy(self)
-            alone._alone = {}
-            alone._open(self.build / folder.ALONE / segment(name) / folder.STORE)
+            alone._open(self.backend.of_corpus(name))
             self._alone[name] = alone
         return self._alone.get(name, self)
 
@@ -57,25 +71,13 @@ class Reader:
             row["corpus"] == corpus for row in self.select("find-post", id=[Literal(post_id)])
         )
 
-    def run(self, sparql: str, dataset: tuple[list[str], list[str]] | None = None) -> Results:
+    def run(self, sparql: str, dataset: Dataset | None = None) -> Results:
         """Run a user's own SPARQL, with our prefixes declared.
 
         `dataset` is the IRIs of the default and the named graphs, in place of the query's own.
         """
         guard.check(sparql, self.base)
-        try:
-            default, named = (
-                ([*map(NamedNode, iris)] for iris in dataset) if dataset else [None] * 2
-            )
-        except ValueError as error:
-            raise guard.QueryError(f"A graph's name is not an IRI: {error}.") from error
-        return self.store.query(
-            sparql,
-            base_iri=self.base,
-            prefixes=PREFIXES,
-            default_graph=default,  # type: ignore[arg-type]
-            named_graphs=named,  # type: ignore[arg-type]
-        )
+        return self.backend.query_for_user(sparql, self.base, dataset)
 
     def run_stored(
         self, query: StoredQuery, arguments: Mapping[str, Argument], *, first: int | None = None
@@ -97,20 +99,20 @@ class Reader:
             variables, rows = self._shortlist(query, arguments, first)
             if len(rows) == first:
                 sparql = queries.restrict(sparql, variables, rows)
-        return self.store.query(sparql)
+        return self.backend.query(sparql, first)
 
     def head(self, name: str, **arguments: Argument) -> Table:
         """The rows of a queue that are on its shortlist, however few that is."""
         query = queries.stored_query(name)
         keys = self._shortlist(query, arguments, SHORTLIST_ROWS)
         return Table.of(
-            self.store.query(queries.restrict(query.bind(arguments, self.groups), *keys))
+            self.backend.query(queries.restrict(query.bind(arguments, self.groups), *keys))
         )
 
     def _shortlist(
         self, query: StoredQuery, arguments: Mapping[str, Argument], first: int
     ) -> tuple[list[str], list[list[Term]]]:
-        keys = self.store.query(queries.load(query.shortlist).bind(arguments, self.groups))
+        keys = self.backend.query(queries.load(query.shortlist).bind(arguments, self.groups))
         assert isinstance(keys, QuerySolutions)
         return columns_of(keys), [list(row) for row in islice(keys, first)]
 
@@ -127,7 +129,7 @@ class Reader:
     def run_internal(self, name: str, **values: Iterable[Term]) -> Results:
         """Run one of the queries behind lookups and exports."""
         sparql = queries.bind(queries.load(f"internal/{name}").sparql, values)
-        return self.store.query(sparql, prefixes=PREFIXES)
+        return self.backend.query(sparql)
 
     def table(
         self,

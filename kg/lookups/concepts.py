@@ -10,7 +10,7 @@ from kg.errors import NotFoundError
 from kg.graph import queries
 from kg.graph.reader import Reader
 from kg.graph.results import Table
-from kg.graph.vocabulary import PREFIXES, lengthen
+from kg.graph.vocabulary import lengthen
 from kg.linking import lexicon, words
 from kg.lookups.facts import Record
 
@@ -82,4 +82,4 @@ class Concepts:
 
     def _run(self, name: str, **values: Iterable[queries.Term]) -> Table:
         sparql = queries.bind(queries.load(f"build/{name}").sparql, values)
-        return Table.of(self._reader.store.query(sparql, prefixes=PREFIXES))
+        return Table.of(self._reader.backend.query(sparql))

@@ -119,7 +119,7 @@ def _annotations(reader: Reader, post: Facts) -> Record:
 def _scores(reader: Reader, post: Facts) -> Record:
     this = [NamedNode(post.iri)]
     sparql = queries.restrict(queries.load("paper-scores").sparql, ["post"], [this])
-    paper: Record = next(iter(Table.of(reader.store.query(sparql)).records()), {})
+    paper: Record = next(iter(Table.of(reader.backend.query(sparql)).records()), {})
     return {
         "score": paper.get("score"),
         "score_categories": paper.get("score_categories"),

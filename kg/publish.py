@@ -1,0 +1,120 @@
+"""Loading a graph into an external store, so that readers see the old one or the new, whole."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from pyoxigraph import Store
+
+from kg.errors import StoreError, ToxkgError
+from kg.graph import folder
+from kg.graph.reader import Reader
+from kg.graph.remote import layout
+from kg.graph.remote.connection import CHECK_ADDRESS, query_url
+from kg.graph.remote.endpoint import Endpoint
+from kg.graph.remote.files import file_triples
+from kg.graph.remote.graph_store import GraphStore
+from kg.graph.remote.layout import Record, as_named
+from kg.graph.remote.text import Query
+from kg.graph.vocabulary import segment
+from kg.progress import Progress
+from kg.recipe import RECIPE, Recipe
+
+EVERY_TRIPLE = Query("", "SELECT", "* WHERE { ?subject ?property ?value }")
+
+
+@dataclass(frozen=True)
+class Publication:
+    """The `url` to read a published graph at, and the IRI of the named `graph` that holds it."""
+
+    url: str
+    graph: str
+    triples: int
+    replaced: bool
+
+
+@dataclass(frozen=True)
+class _Part:
+    title: str
+    lines: Iterable[bytes]
+    size: int | None = None
+
+
+def publish(
+    reader: Reader,
+    url: str,
+    *,
+    name: str | None,
+    endpoint_url: str | None,
+    chunk_kilobytes: int,
+    progress: Progress,
+) -> Publication:
+    """Send a folder's graph to the Graph Store at `url`, in place of any of the same name."""
+    if chunk_kilobytes < 1:
+        raise ToxkgError(f"The chunk size is {chunk_kilobytes}. Give 1 or more.")
+    folder.refuse_url(reader.backend.location)
+    graph = Path(reader.backend.location)
+    store, endpoint = GraphStore(url), Endpoint(endpoint_url or query_url(url))
+    name = segment(name) if name else url.partition("#")[2] or segment(graph.resolve().name)
+    if name.replace("~", "") != segment(name.replace("~", "")):
+        raise ToxkgError(f"{name[:80]!r} cannot follow # in a URL. Give it with --name.")
+
+    earlier = _record(endpoint, name)
+    earlier.check_format(endpoint.shown)
+    edition = earlier.new_edition()
+    parts = _parts(reader, edition)
+
+    # Noted first, so that the next run can clear up after this one, however it ends.
+    store.add(earlier.iri, Record(name, None, {*parts}, earlier.format).ntriples())
+    if edition not in _record(endpoint, name).graphs:
+        raise StoreError(
+            f"What was sent to {store.shown} cannot be seen at {endpoint.shown}. {CHECK_ADDRESS} "
+            "If they differ in another way, give the second with --endpoint."
+        )
+    for unfinished in earlier.graphs:
+        if not (earlier.edition and unfinished.startswith(earlier.edition)):
+            store.delete(unfinished)
+
+    sent = {}
+    for iri, part in parts.items():
+        with progress.stage(f"Sending {part.title}", part.size) as advance:
+            sent[iri] = store.stream(iri, part.lines, chunk_kilobytes * 1000, advance)
+    with progress.stage("Counting what arrived"):
+        for iri, triples in sent.items():
+            if (held := endpoint.count(EVERY_TRIPLE, iri)) != triples:
+                raise StoreError(
+                    f"{endpoint.shown} holds {held:,} of the {triples:,} triples of "
+                    f"{parts[iri].title}, so readers were not switched to it. See the store's log, "
+                    "check that nobody else is publishing this name, and publish again."
+                )
+
+    with progress.stage("Switching readers over"):
+        others = _record(endpoint, name).graphs - {*parts}
+        store.replace(earlier.iri, Record(name, edition, others | {*parts}).ntriples())
+        for iri in others:
+            store.delete(iri)
+    return Publication(f"{endpoint.shown}#{name}", edition, sent[edition], bool(earlier.edition))
+
+
+def _record(endpoint: Endpoint, name: str) -> Record:
+    return layout.read_records(endpoint).get(name, Record(name))
+
+
+def _parts(reader: Reader, edition: str) -> dict[str, _Part]:
+    """What goes into each of an edition's graphs."""
+    parts = {edition: _Part("the graph", _lines(reader.store), len(reader.store))}
+    for corpus in reader.table("corpora").records():
+        if (alone := reader.of_corpus(name := corpus["corpus"])) is not reader:
+            part = _Part(f"{name} by itself", _lines(alone.store), len(alone.store))
+            parts[layout.corpus_graph(edition, name)] = part
+    inputs, iri = reader.build / folder.INPUTS, layout.files_graph(edition)
+    files = [reader.build / folder.LEXICON, inputs / RECIPE, Recipe.load(inputs).model]
+    return parts | {iri: _Part("the lexicon and the model", file_triples(iri, reader.build, files))}
+
+
+def _lines(store: Store) -> Iterator[bytes]:
+    for quad in store:
+        line = str(quad)
+        if "_:" in line:
+            line = " ".join(str(as_named(term)) for term in quad.triple)
+        yield f"{line} .\n".encode()
