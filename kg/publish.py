@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from pyoxigraph import Store
 
@@ -52,8 +51,7 @@ def publish(
     """Send a folder's graph to the Graph Store at `url`, in place of any of the same name."""
     if chunk_kilobytes < 1:
         raise ToxkgError(f"The chunk size is {chunk_kilobytes}. Give 1 or more.")
-    folder.refuse_url(reader.backend.location)
-    graph = Path(reader.backend.location)
+    graph = reader.on_disk.location
     store, endpoint = GraphStore(url), Endpoint(endpoint_url or query_url(url))
     name = segment(name) if name else url.partition("#")[2] or segment(graph.resolve().name)
     if name.replace("~", "") != segment(name.replace("~", "")):

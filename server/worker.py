@@ -101,11 +101,11 @@ def serve(graph: str, server: Connection, memory_bytes: int) -> None:
 
 def _answer(reader: Reader, job: Job, file: IO[bytes]) -> Outcome:
     page = job.page
+    first = page.stop + 1 if page else None
     if job.stored:
-        first = page.stop + 1 if page else None
         results = reader.run_stored(stored_query(job.stored), job.arguments, first=first)
     else:
-        results = reader.run(job.sparql, job.dataset)
+        results = reader.run(job.sparql, job.dataset, first=first)
     shape = "graph" if isinstance(results, QueryTriples) else "table"
     if page:
         # One row past the page, to show whether there are more.

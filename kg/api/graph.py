@@ -47,8 +47,7 @@ class Graph:
     @property
     def path(self) -> Path:
         """The graph's folder. One that was opened at a URL has none, and cannot be changed."""
-        folder.refuse_url(self.reader.backend.location)
-        return Path(self.reader.backend.location)
+        return self.reader.on_disk.location
 
     def query(self, name: str, /, *, limit: int | None = None, **params: Argument) -> pl.DataFrame:
         """Run a stored query. Returns every row, or the first `limit`."""
@@ -248,7 +247,7 @@ class Graph:
     @cached_property
     def matcher(self) -> Matcher:
         """The matcher that linked the graph's posts."""
-        return Matcher.load(self.reader.build / folder.LEXICON)
+        return Matcher.load(self.reader.backend.files(folder.LEXICON))
 
     @cached_property
     def concepts(self) -> Concepts:
@@ -257,7 +256,7 @@ class Graph:
 
     @cached_property
     def _model(self) -> Model:
-        return Model.load(Recipe.load(self.reader.build / folder.INPUTS).model)
+        return Model.load(Recipe.load(self.reader.backend.files(folder.INPUTS)).model)
 
 
 def open_graph(path: Source) -> Graph:

@@ -39,11 +39,11 @@ def query(graph: str, source: str, params: tuple[str, ...], output: str, limit: 
     if output == "table":
         limit = limit or TABLE_ROWS
     stored = stored_queries().get(source)
+    first = limit and limit + 1  # One row more than is shown, to know whether there are more.
     if stored:
-        # One row more than is shown, to know whether there are more.
-        results = reader.run_stored(stored, options.named_values(params), first=limit and limit + 1)
+        results = reader.run_stored(stored, options.named_values(params), first=first)
     else:
-        results = _run_own(reader, source, params)
+        results = _run_own(reader, source, params, first)
 
     rows: int | None
     if output == "table":
@@ -58,7 +58,7 @@ def query(graph: str, source: str, params: tuple[str, ...], output: str, limit: 
         say(f"No rows. {stored.when_empty or ''}" if stored else "No rows.")
 
 
-def _run_own(reader: Reader, source: str, params: tuple[str, ...]) -> Results:
+def _run_own(reader: Reader, source: str, params: tuple[str, ...], first: int | None) -> Results:
     if "{" in source or source.upper().startswith("DESCRIBE "):
         origin, sparql = "", source
     elif source == "-" or Path(source).exists():
@@ -76,7 +76,8 @@ def _run_own(reader: Reader, source: str, params: tuple[str, ...]) -> Results:
     arguments = options.named_values(params)
     reader = reader.of_corpus(arguments.pop("corpus", None))
     try:
-        return reader.run(describe_query("This query", sparql).bind(arguments, reader.groups))
+        bound = describe_query("This query", sparql).bind(arguments, reader.groups)
+        return reader.run(bound, first=first)
     except QueryError as error:
         raise QueryError(f"{origin}{error}") from error
 

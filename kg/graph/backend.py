@@ -23,14 +23,18 @@ class Backend(Protocol):
     def location(self) -> Path | str:
         """The folder or URL at which this graph's latest build is found."""
 
-    @property
-    def build(self) -> Path:
-        """A folder with at least the build's lexicon, recipe and model."""
+    def files(self, part: str) -> Path:
+        """The build's lexicon, or a folder with its recipe and model: `LEXICON` or `INPUTS`."""
+
+    def excerpt(self, construct: str) -> Store:
+        """A store in this process with at least the triples of a CONSTRUCT query of ours."""
 
     def query(self, sparql: str, first: int | None = None) -> Results:
         """Run a query of ours. With `first`, rows after that many may be left out."""
 
-    def query_for_user(self, sparql: str, base: str, dataset: Dataset | None) -> Results:
+    def query_for_user(
+        self, sparql: str, base: str, dataset: Dataset | None, first: int | None
+    ) -> Results:
         """Run a query that has passed `guard.check`."""
 
     def of_corpus(self, name: str) -> Self:
@@ -73,10 +77,18 @@ class FolderBackend:
     def damaged(self, cause: Exception) -> ToxkgError:
         return ToxkgError(f"{self.location} is damaged ({cause}). Build it again.")
 
+    def files(self, part: str) -> Path:
+        return self.build / part
+
+    def excerpt(self, construct: str) -> Store:
+        return self.store
+
     def query(self, sparql: str, first: int | None = None) -> Results:
         return self.store.query(sparql, prefixes=PREFIXES)
 
-    def query_for_user(self, sparql: str, base: str, dataset: Dataset | None) -> Results:
+    def query_for_user(
+        self, sparql: str, base: str, dataset: Dataset | None, first: int | None
+    ) -> Results:
         try:
             default, named = (
                 ([*map(NamedNode, iris)] for iris in dataset) if dataset else [None] * 2

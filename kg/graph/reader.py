@@ -37,16 +37,21 @@ class Reader:
         self.groups = list(dict.fromkeys([*IDENTITY_GROUPS, *ranked]))
 
     @property
+    def on_disk(self) -> FolderBackend:
+        """The graph's folder, build and store. One that was opened at a URL is refused."""
+        folder.refuse_url(self.backend.location)
+        assert isinstance(self.backend, FolderBackend)
+        return self.backend
+
+    @property
     def build(self) -> Path:
-        """The folder of the build's files. From a store: its lexicon, recipe and model."""
-        return self.backend.build
+        """The folder of the build's files."""
+        return self.on_disk.build
 
     @property
     def store(self) -> Store:
-        """The triples themselves, which only a folder has."""
-        folder.refuse_url(self.backend.location)
-        assert isinstance(self.backend, FolderBackend)
-        return self.backend.store
+        """The triples themselves."""
+        return self.on_disk.store
 
     def close(self) -> None:
         """Let a later build delete this one's files."""
@@ -71,13 +76,16 @@ class Reader:
             row["corpus"] == corpus for row in self.select("find-post", id=[Literal(post_id)])
         )
 
-    def run(self, sparql: str, dataset: Dataset | None = None) -> Results:
+    def run(
+        self, sparql: str, dataset: Dataset | None = None, *, first: int | None = None
+    ) -> Results:
         """Run a user's own SPARQL, with our prefixes declared.
 
         `dataset` is the IRIs of the default and the named graphs, in place of the query's own.
+        With `first`, rows after that many may be left out.
         """
         guard.check(sparql, self.base)
-        return self.backend.query_for_user(sparql, self.base, dataset)
+        return self.backend.query_for_user(sparql, self.base, dataset, first)
 
     def run_stored(
         self, query: StoredQuery, arguments: Mapping[str, Argument], *, first: int | None = None

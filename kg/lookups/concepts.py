@@ -10,7 +10,7 @@ from kg.errors import NotFoundError
 from kg.graph import queries
 from kg.graph.reader import Reader
 from kg.graph.results import Table
-from kg.graph.vocabulary import lengthen
+from kg.graph.vocabulary import PREFIXES, lengthen
 from kg.linking import lexicon, words
 from kg.lookups.facts import Record
 
@@ -22,7 +22,10 @@ class Concepts:
         self._reader = reader
         self._whole_ancestry = reader.table("summary").records()[0]["method"] != "paper"
         self.labels: dict[str, str] = {r["concept"]: r["label"] for r in reader.select("labels")}
-        self._names = lexicon.every_name(self._run("names").frame())
+        # Few external stores can follow a path from many concepts, so that is done here.
+        self._hierarchy = reader.backend.excerpt(queries.load("internal/hierarchy").sparql)
+        names = reader.backend.query(queries.load("build/names").sparql)
+        self._names = lexicon.every_name(Table.of(names).frame())
         self._names_of: dict[str, list[Record]] = defaultdict(list)
         by_kind = self._names.sort(pl.col("kind").cast(pl.Enum(lexicon.KINDS)), "key")
         for concept, name, kind in by_kind.select("concept", "name", "kind").iter_rows():
@@ -53,11 +56,14 @@ class Concepts:
     def implied(self, concepts: Iterable[str]) -> dict[str, set[str]]:
         """What a mention of each concept implies under the graph's method, itself included."""
         implied: dict[str, set[str]] = defaultdict(set)
-        for row in self._run(
-            "ancestors",
-            concept=map(NamedNode, concepts),
-            whole_ancestry=[Literal(self._whole_ancestry)],
-        ).records():
+        sparql = queries.bind(
+            queries.load("build/ancestors").sparql,
+            {
+                "concept": map(NamedNode, concepts),
+                "whole_ancestry": [Literal(self._whole_ancestry)],
+            },
+        )
+        for row in Table.of(self._hierarchy.query(sparql, prefixes=PREFIXES)).records():
             implied[row["subject"]].add(row["object"])
         return implied
 
@@ -79,7 +85,3 @@ class Concepts:
         )
         labels = pl.Series([self.labels[each] for each in found["concept"]], dtype=pl.String)
         return found.select("concept", label=labels, name="name", kind="kind")
-
-    def _run(self, name: str, **values: Iterable[queries.Term]) -> Table:
-        sparql = queries.bind(queries.load(f"build/{name}").sparql, values)
-        return Table.of(self._reader.backend.query(sparql))

@@ -1,27 +1,25 @@
 """A published graph, read through its store's SPARQL endpoint."""
 
-import re
 import shutil
 import tempfile
+import threading
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
 from copy import copy
-from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from pyoxigraph import Store
+
 from kg.errors import StoreError, ToxkgError, listing
-from kg.graph import guard
 from kg.graph.backend import Dataset
-from kg.graph.remote import forms, layout
+from kg.graph.remote import confinement, forms, layout
 from kg.graph.remote.connection import query_url
 from kg.graph.remote.endpoint import Endpoint
 from kg.graph.remote.files import fetch_files
 from kg.graph.remote.text import Query
 from kg.graph.results import Results
-
-MOST_SORTED_ROWS = 10_000  # Virtuoso refuses ORDER BY with a higher LIMIT.
-# Some stores undo these before they parse, and would see keywords where the guard saw a string.
-ESCAPED_ASCII = re.compile(r"\\(u00|U000000)[0-7][0-9A-Fa-f]")
 
 
 class EndpointBackend:
@@ -34,45 +32,40 @@ class EndpointBackend:
         self._record, self._edition = record.iri, record.edition
         self._graph = record.edition
         self.location = f"{self._endpoint.url}#{record.name}"
+        self._fetched: dict[str, Path] = {}
+        self._fetching = threading.Lock()
 
-    @cached_property
-    def build(self) -> Path:
-        place = Path(tempfile.mkdtemp(prefix="toxkg-"))
-        weakref.finalize(self, shutil.rmtree, place, ignore_errors=True)
-        try:
-            fetch_files(self._endpoint, self._edition, place)
-        finally:
-            self._require_latest()
-        return place
+    def files(self, part: str) -> Path:
+        with self._fetching:
+            if part not in self._fetched:
+                place = Path(tempfile.mkdtemp(prefix="toxkg-"))
+                weakref.finalize(self, shutil.rmtree, place, ignore_errors=True)
+                with self._unchanged():
+                    fetch_files(self._endpoint, layout.files_graph(self._edition), part, place)
+                self._fetched[part] = place / part
+        return self._fetched[part]
+
+    def excerpt(self, construct: str) -> Store:
+        with self._unchanged():
+            return forms.triples(self._endpoint, self._graph, Query.of(construct))
 
     def query(self, sparql: str, first: int | None = None) -> Results:
-        query = Query.of(sparql).without_lateral()
-        if first is not None and first <= MOST_SORTED_ROWS:
-            query = query.limited(first)
-        return self._answer(query, first)
+        with self._unchanged():
+            query = Query.of(sparql).without_lateral()
+            return forms.answer(self._endpoint, self._graph, query, first)
 
-    def query_for_user(self, sparql: str, base: str, dataset: Dataset | None) -> Results:
+    def query_for_user(
+        self, sparql: str, base: str, dataset: Dataset | None, first: int | None
+    ) -> Results:
         query = Query.of(sparql, base)
-        if ESCAPED_ASCII.search(sparql):
-            raise guard.QueryError(
-                r"A query for an external store may not spell ASCII as \u00XX. "
-                "Write the character itself."
-            )
-        guard.check(str(query), base)  # What is sent, as well as what was written.
-        if dataset or guard.uses_keyword(str(query), base, "from", "graph"):
-            raise guard.QueryError(
-                "The store's other graphs are not part of this one. "
-                "Leave out FROM, GRAPH and any graph parameter."
-            )
-        return self._answer(query)
+        confinement.check(query, base, dataset)
+        with self._unchanged():
+            return forms.answer(self._endpoint, self._graph, query, first)
 
-    def _answer(self, query: Query, first: int | None = None) -> Results:
-        results = forms.answer(self._endpoint, self._graph, query, first)
-        # An edition is deleted only after it is replaced, so this proves that it was all there.
-        self._require_latest()
-        return results
-
-    def _require_latest(self) -> None:
+    @contextmanager
+    def _unchanged(self) -> Iterator[None]:
+        """An edition is deleted only after it is replaced, so this proves that it was all there."""
+        yield
         if not self.is_latest():
             raise StoreError(
                 f"The graph at {self._endpoint.shown} was replaced or removed after it was opened. "

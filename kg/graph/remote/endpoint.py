@@ -120,7 +120,10 @@ class Endpoint:
         if size < 2:
             raise refusal
         columns = " ".join(f"?{name}" for name in capped.columns)
-        expected = list(capped.rows()) if query.has(r"\bORDER\s+BY\b") else []
+        if query.has(r"\bORDER\s+BY\b"):
+            expected = list(capped.rows())
+        else:
+            expected, query = [], query.within(columns, f"ORDER BY {columns}")
         seen: set[int] = set()
         done = 0
         while done < total:

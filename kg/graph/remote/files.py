@@ -1,10 +1,10 @@
 """A build's files as triples, so that a store carries all that lookups need."""
 
 import base64
-import hashlib
 from collections.abc import Iterable, Iterator
-from itertools import groupby
 from pathlib import Path
+
+from pyoxigraph import NamedNode
 
 from kg.errors import StoreError
 from kg.graph.provenance import Origin, statements
@@ -12,35 +12,49 @@ from kg.graph.remote import layout
 from kg.graph.remote.endpoint import Endpoint
 
 PIECE_BYTES = 24_000  # In Base64, under the 32 KB that some stores allow a literal.
+PIECES_PER_REQUEST = 100
 
 
 def file_triples(graph: str, build: Path, files: Iterable[Path]) -> Iterator[bytes]:
     """Lines of N-Triples that hold these files of a build."""
     for number, path in enumerate(files):
-        subject, name = f"{graph}:{number}", path.relative_to(build).as_posix()
-        about = statements(subject, {"dcterms:title": name})
-        about += statements(subject, {"dcterms:identifier": Origin.of(path).sha256})
-        yield from about.splitlines(keepends=True)
+        subject, pieces = f"{graph}:{number}", 0
         with path.open("rb") as file:
             while piece := file.read(PIECE_BYTES):
-                text = f"{file.tell():015} {base64.b64encode(piece).decode()}"
-                yield statements(subject, {"rdf:value": text})
+                text = base64.b64encode(piece).decode()
+                yield statements(f"{subject}:{pieces}", {"rdf:value": text})
+                pieces += 1
+        about = {
+            "tk:fileName": path.relative_to(build).as_posix(),
+            "tk:sha256": Origin.of(path).sha256,
+            "dcterms:extent": pieces,
+        }
+        yield from statements(subject, about).splitlines(keepends=True)
 
 
-def fetch_files(endpoint: Endpoint, edition: str, place: Path) -> None:
-    """Write an edition's files into a folder, as they lay in its build."""
-    rows = endpoint.rows(layout.internal("published-files"), layout.files_graph(edition))
-    pieces = sorted(tuple(term.value for term in row) for row in rows)
+def fetch_files(endpoint: Endpoint, graph: str, part: str, place: Path) -> None:
+    """Write one file or folder of a build under `place`, a few megabytes at a time."""
     damaged = StoreError(f"The files at {endpoint.shown} are damaged. Publish the graph again.")
-    if not pieces:
-        raise damaged
-    for (name, sha256), own in groupby(pieces, lambda piece: piece[:2]):
-        try:
-            content = b"".join(base64.b64decode(piece[2].partition(" ")[2]) for piece in own)
-        except ValueError as error:
-            raise damaged from error
-        path = (place / name).resolve()
-        if hashlib.sha256(content).hexdigest() != sha256 or place.resolve() not in path.parents:
-            raise damaged
+    wanted = (place / part).resolve()
+    for subject, name, sha256, pieces in endpoint.rows(layout.internal("published-files"), graph):
+        path = (place / name.value).resolve()
+        if not path.is_relative_to(wanted):
+            continue
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
+        try:
+            with path.open("wb") as file:
+                file.writelines(_pieces(endpoint, graph, subject.value, int(pieces.value)))
+        except (KeyError, ValueError) as error:
+            raise damaged from error
+        if Origin.of(path).sha256 != sha256.value:
+            raise damaged
+    if not wanted.exists():
+        raise damaged
+
+
+def _pieces(endpoint: Endpoint, graph: str, subject: str, count: int) -> Iterator[bytes]:
+    for start in range(0, count, PIECES_PER_REQUEST):
+        numbers = range(start, min(start + PIECES_PER_REQUEST, count))
+        names = [NamedNode(f"{subject}:{number}") for number in numbers]
+        texts = dict(endpoint.rows(layout.internal("published-pieces", piece=names), graph))
+        yield from (base64.b64decode(texts[name].value) for name in names)

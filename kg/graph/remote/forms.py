@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Any
 
-from pyoxigraph import NamedNode, Quad, QueryResultsFormat, Store, parse_query_results
+from pyoxigraph import Literal, NamedNode, Quad, QueryResultsFormat, Store, parse_query_results
 
 from kg.graph.remote.endpoint import Endpoint, Row
 from kg.graph.remote.layout import as_blank, as_named
@@ -21,6 +21,9 @@ from kg.graph.results import Results
 
 VARIABLE = re.compile(r"[?$](\w+)")
 BATCH_ROWS = 500
+MOST_SORTED_ROWS = 10_000  # Virtuoso refuses ORDER BY with a higher LIMIT.
+# Virtuoso spells truth values as digits.
+RESPELLED = {Literal(str(n), datatype=Literal(True).datatype): Literal(bool(n)) for n in (0, 1)}
 DESCRIPTION = "?node ?property ?value WHERE {{ VALUES ?node {{ {} }} ?node ?property ?value }}"
 
 
@@ -30,12 +33,19 @@ def answer(endpoint: Endpoint, graph: str, query: Query, first: int | None = Non
         truth = b"true" if endpoint.ask(query, graph) else b"false"
         return parse_query_results(truth, QueryResultsFormat.TSV)
     if query.form == "SELECT":
+        if first is not None and first <= MOST_SORTED_ROWS:
+            query = query.limited(first)
         with endpoint.select(query, graph, first) as (columns, rows):
             return _solutions(columns, rows)
-    triples = Store()
+    return triples(endpoint, graph, query).query("CONSTRUCT WHERE { ?subject ?property ?value }")
+
+
+def triples(endpoint: Endpoint, graph: str, query: Query) -> Store:
+    """The result of CONSTRUCT or DESCRIBE, in memory."""
+    store = Store()
     gather = _construct if query.form == "CONSTRUCT" else _describe
-    triples.extend(Quad(*map(as_blank, each)) for each in gather(endpoint, graph, query))
-    return triples.query("CONSTRUCT WHERE { ?subject ?property ?value }")
+    store.extend(Quad(*map(as_blank, each)) for each in gather(endpoint, graph, query))
+    return store
 
 
 class _Spool(io.RawIOBase):
@@ -54,7 +64,7 @@ def _solutions(columns: list[str], rows: Iterable[Row]) -> Results:
     spool = _Spool()
     spool.file.write(("\t".join(f"?{name}" for name in columns) + "\n").encode())
     for row in rows:
-        cells = ("" if term is None else str(as_blank(term)) for term in row)
+        cells = ("" if term is None else str(as_blank(RESPELLED.get(term, term))) for term in row)
         spool.file.write(("\t".join(cells) + "\n").encode())
     spool.file.seek(0)
     return parse_query_results(spool, QueryResultsFormat.TSV)  # type: ignore[arg-type]

@@ -7,6 +7,7 @@ graphs, an edition, and the record names that edition only once all of it has ar
 import re
 import secrets
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -101,6 +102,6 @@ def read_records(endpoint: Endpoint) -> dict[str, Record]:
     }
 
 
-def internal(name: str) -> Query:
+def internal(name: str, **values: Iterable[queries.Term]) -> Query:
     """One of the queries in `queries/internal`."""
-    return Query.of(queries.load(f"internal/{name}").sparql)
+    return Query.of(queries.bind(queries.load(f"internal/{name}").sparql, values))

@@ -58,10 +58,11 @@ class Query:
         return self.select(f"{columns} WHERE {{ {{ SELECT {self.rest} }} }} {modifiers}")
 
     def limited(self, rows: int) -> Self:
-        """The query with a LIMIT, if it is a SELECT that can take one more modifier."""
-        if self.form != "SELECT" or self.has(r"\bLIMIT\s+\d+[^}]*$"):
-            return self
-        return self.select(f"{self.rest} LIMIT {rows}")
+        """A SELECT query with a LIMIT, if it can take one more modifier."""
+        return self if self._is_closed() else self.select(f"{self.rest} LIMIT {rows}")
+
+    def _is_closed(self) -> bool:
+        return self.has(r"\bLIMIT\s*\d+[^}]*$|\bVALUES\b[^{}]*\{[^{}]*\}\s*$")
 
     def without_lateral(self) -> Self:
         """One of our lookups, in which LATERAL only fixes the order of an ordinary join."""
