@@ -1,9 +1,10 @@
 """Loading a graph into an external store, so that readers see the old one or the new, whole."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from pyoxigraph import Store
+from pyoxigraph import Literal, Store
 
 from kg.errors import StoreError, ToxkgError
 from kg.graph import folder
@@ -43,22 +44,27 @@ def publish(
     reader: Reader,
     url: str,
     *,
-    name: str | None,
+    replace: bool,
     endpoint_url: str | None,
     chunk_kilobytes: int,
     progress: Progress,
 ) -> Publication:
-    """Send a folder's graph to the Graph Store at `url`, in place of any of the same name."""
+    """Send a folder's graph to the Graph Store at `url`, which may end in `#NAME`."""
     if chunk_kilobytes < 1:
         raise ToxkgError(f"The chunk size is {chunk_kilobytes}. Give 1 or more.")
     graph = reader.on_disk.location
     store, endpoint = GraphStore(url), Endpoint(endpoint_url or query_url(url))
-    name = segment(name) if name else url.partition("#")[2] or segment(graph.resolve().name)
-    if name.replace("~", "") != segment(name.replace("~", "")):
-        raise ToxkgError(f"{name[:80]!r} cannot follow # in a URL. Give it with --name.")
+    name = url.partition("#")[2] or segment(graph.resolve().name)
+    if not re.fullmatch(r"[\w.~-]+", name, re.ASCII):
+        raise ToxkgError("After # in the URL, give a name of letters, digits, dots and hyphens.")
 
     earlier = _record(endpoint, name)
     earlier.check_format(endpoint.shown)
+    if earlier.edition and not replace:
+        raise ToxkgError(
+            f"{endpoint.shown} already has a graph called {name}. Add --replace to put this one in "
+            "its place, or end the URL with #NAME to give this one another name."
+        )
     edition = earlier.new_edition()
     parts = _parts(reader, edition)
 
@@ -69,9 +75,8 @@ def publish(
             f"What was sent to {store.shown} cannot be seen at {endpoint.shown}. {CHECK_ADDRESS} "
             "If they differ in another way, give the second with --endpoint."
         )
-    for unfinished in earlier.graphs:
-        if not (earlier.edition and unfinished.startswith(earlier.edition)):
-            store.delete(unfinished)
+    for unfinished in earlier.graphs - earlier.finished_graphs():
+        store.delete(unfinished)
 
     sent = {}
     for iri, part in parts.items():
@@ -87,9 +92,9 @@ def publish(
                 )
 
     with progress.stage("Switching readers over"):
-        others = _record(endpoint, name).graphs - {*parts}
-        store.replace(earlier.iri, Record(name, edition, others | {*parts}).ntriples())
-        for iri in others:
+        old = _record(endpoint, name).finished_graphs()
+        store.replace(earlier.iri, Record(name, edition, old | {*parts}).ntriples())
+        for iri in old:
             store.delete(iri)
     return Publication(f"{endpoint.shown}#{name}", edition, sent[edition], bool(earlier.edition))
 
@@ -111,8 +116,9 @@ def _parts(reader: Reader, edition: str) -> dict[str, _Part]:
 
 
 def _lines(store: Store) -> Iterator[bytes]:
-    for quad in store:
-        line = str(quad)
-        if "_:" in line:
-            line = " ".join(str(as_named(term)) for term in quad.triple)
-        yield f"{line} .\n".encode()
+    for subject, property, value, _ in store:
+        text = str(as_named(value))
+        if isinstance(value, Literal):  # Virtuoso takes an upload for HTML if a post has tags.
+            content, quote, suffix = text.rpartition('"')
+            text = content.replace("<", r"\u003C") + quote + suffix
+        yield f"{as_named(subject)} {property} {text} .\n".encode()

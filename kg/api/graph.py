@@ -117,7 +117,7 @@ class Graph:
         self,
         url: str,
         *,
-        name: str | None = None,
+        replace: bool = False,
         endpoint: str | None = None,
         chunk_size: int = CHUNK_KILOBYTES,
         progress: Progress | None = None,
@@ -128,7 +128,7 @@ class Graph:
         return publish(
             self.reader,
             url,
-            name=name,
+            replace=replace,
             endpoint_url=endpoint,
             chunk_kilobytes=chunk_size,
             progress=progress or Progress(),

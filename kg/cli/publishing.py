@@ -14,7 +14,7 @@ from kg.graph.backend import CHUNK_KILOBYTES
 @click.command()
 @options.graph
 @click.argument("url")
-@click.option("--name", metavar="NAME", help="Its name in the store. Default: the folder's name.")
+@click.option("--replace", is_flag=True, help="Take the place of a graph of the same name.")
 @click.option("--endpoint", metavar="URL", help="The store's SPARQL endpoint, if it is unusual.")
 @click.option(
     "--chunk-size",
@@ -26,6 +26,7 @@ from kg.graph.backend import CHUNK_KILOBYTES
 def publish(graph: Path, url: str, **choices: Any) -> None:
     """Load the graph into an external store, at its Graph Store protocol URL.
 
+    The graph is named after its folder, or end the URL with #NAME.
     Everything is sent: posts, annotators' ids and ontologies. Credentials come from
     TOXKG_STORE_USER and TOXKG_STORE_PASSWORD, TOXKG_STORE_TOKEN, or ~/.netrc.
     """

@@ -133,7 +133,9 @@ class Connection:
         if status == 206:
             return StoreError(f"{answered}: only part of a result. Raise the store's limits.")
         said = next(reply.iter_content(4096), b"").decode(errors="replace").strip()
-        reason = self._without_secret(said).partition("\n")[0].strip()[:300]
+        if "html" in reply.headers.get("Content-Type", ""):
+            said = " ".join(re.sub(r"(?s)<head>.*</head>|<[^>]*>", " ", said).split())
+        reason = self._without_secret(said).partition("\n")[0].strip()[:300].rstrip(".")
         kind = QueryError if status == 400 else StoreError
         return kind(f"{answered}: {reason or 'no reason given'}. See the store's log and limits.")
 

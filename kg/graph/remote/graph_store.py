@@ -6,6 +6,8 @@ from kg.graph.remote.connection import Connection
 
 # N-Triples is also Turtle, which more stores take, and which none reads as ASCII.
 TURTLE = {"Content-Type": "text/turtle"}
+# Virtuoso ignores that header, and parses the first 64 KB less three lines to guess the syntax.
+SPARE_LINES = b"#\n#\n#\n"
 
 
 class GraphStore:
@@ -44,7 +46,9 @@ class GraphStore:
         return total
 
     def _send(self, method: str, graph: str, body: bytes | None) -> None:
+        body = body and SPARE_LINES + body
         headers = None if body is None else TURTLE
-        self._connection.send(method, params={"graph": graph}, body=body, headers=headers)[
-            1
-        ].close()
+        _, reply = self._connection.send(
+            method, params={"graph": graph}, body=body, headers=headers
+        )
+        reply.close()

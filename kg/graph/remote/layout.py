@@ -64,6 +64,10 @@ class Record:
         """An unused name for an edition's main graph."""
         return f"{self.iri}:{secrets.token_hex(8)}"
 
+    def finished_graphs(self) -> set[str]:
+        """The graphs of the edition that readers see."""
+        return {graph for graph in self.graphs if self.edition and graph.startswith(self.edition)}
+
     def ntriples(self) -> bytes:
         """The record as it is stored."""
         return statements(
