@@ -1,8 +1,11 @@
-"""A loopback web server that records what it is asked."""
+"""Web servers on loopback."""
 
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from werkzeug import Request
+from werkzeug.serving import make_server
 
 
 @contextmanager
@@ -28,5 +31,16 @@ def web_server(body=b"", *, status=200, length=None, content_type="text/plain"):
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}", requests
+        finally:
+            server.shutdown()
+
+
+@contextmanager
+def application(answer):
+    """Yields the address at which `answer` turns each Werkzeug request into a response."""
+    with make_server("127.0.0.1", 0, Request.application(answer), threaded=True) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()

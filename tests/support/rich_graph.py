@@ -1,4 +1,4 @@
-"""A graph on which every stored query has rows."""
+"""A small graph on which the stored queries have rows, many of them past a low row cap."""
 
 import csv
 import json
@@ -7,53 +7,50 @@ import random
 import kg
 from support import samples
 
-# An axiom, which is a blank node, and a name that is not ASCII.
-AXIOM = """
+# With an axiom, which is a blank node, and a name that is not ASCII.
+MORE_CONCEPTS = """
 [] a owl:Axiom ; owl:annotatedSource :druid ; owl:annotatedProperty rdfs:label ;
   owl:annotatedTarget "druid"@en ; <https://schema.org/alternateName> "druidess"@en .
 :jeer a owl:Class ; rdfs:label "slur"@en .
 :clown a owl:Class ; rdfs:label "clówn"@en ; rdfs:subClassOf :jeer .
+:council a owl:Class ; rdfs:label "council"@en ; rdfs:subClassOf :thing .
 """
-AWKWARD = 'Women said "no"\\ \t🙂 é\r\n# <b>{ _:x } LATERAL'
+AWKWARD = 'Women said "no"\\ \t🙂 clówn\r\n# <html>{ _:x } LATERAL' + " and so on" * 300
 
 
-def _table(path, rows):
+def _table(path, header, rows):
     with path.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows(rows)
+        csv.writer(file).writerows([header.split(), *rows])
     return path
-
-
-def _votes(rng):
-    return json.dumps([rng.randint(0, 1) for _ in range(rng.randint(3, 5))])
 
 
 def build(folder):
     rng = random.Random(0)
-    (folder / "thread.csv").write_text(samples.THREAD, encoding="utf-8")
-    (folder / "tiny.ttl").write_text(samples.ONTOLOGY + AXIOM, encoding="utf-8")
-    voted = [
-        (f"c{n}", _votes(rng), f"Those women and the weather, {n}.", "So?", _votes(rng))
-        for n in range(24)
+
+    def votes():
+        return json.dumps([rng.randint(0, 1) for _ in range(rng.randint(3, 5))])
+
+    voted = [(f"c{n}", votes(), f"The mosque council, {n}.", "So?", votes()) for n in range(24)]
+    thread = [
+        *list(csv.reader(samples.THREAD.splitlines()))[1:],
+        ("odd", "3", AWKWARD, "none", 1 / 3),
+        *((f"z{n}", "", f"The zorblat council, {n}.", "disability", 0) for n in range(12)),
+        *((f"m{n}", "", f"The mosque council, {n}.", "religion", 0) for n in range(12)),
+        ("bare", "", "The weather is fine.", "sexual_orientation", 0),
     ]
-    plain = [(f"z{n}", f"The zorblat choir, {n}.", "religion", 0) for n in range(12)]
-    files = [
-        folder / "thread.csv",
-        _table(
-            folder / "ccc.csv", [("id", "tox_codes_oc", "text", "parent", "tox_codes_ic"), *voted]
-        ),
-        _table(
-            folder / "plain.csv",
-            [("id", "text", "targets", "toxicity"), ("odd", AWKWARD, "none", 1 / 3), *plain],
-        ),
-        samples.hatexplain(folder / "hatexplain.json", 70),
+    thread = [(*row, f"2016-01-13 18:11:{59 - n:02}.5+00") for n, row in enumerate(thread)]
+    corpora = [
+        _table(folder / "thread.csv", "id parent_id text targets toxicity created", thread),
+        _table(folder / "ccc.csv", "id tox_codes_oc text parent tox_codes_ic", voted),
+        samples.hatexplain(folder / "hatexplain.json", 50),
     ]
-    graph = kg.build_graph(files, folder / "graph", ontologies=folder / "tiny.ttl")
-    scores = [(f"{n}_gab", rng.random()) for n in range(70)]
-    graph.import_scores(_table(folder / "model.csv", [("id", "score"), *scores]))
+    (folder / "tiny.ttl").write_text(samples.ONTOLOGY + MORE_CONCEPTS, encoding="utf-8")
+    graph = kg.build_graph(corpora, folder / "graph", ontologies=folder / "tiny.ttl")
+
+    scores = [(f"{n}_gab", rng.random()) for n in range(50)]
+    graph.import_scores(_table(folder / "model.csv", "id score", scores))
     graph.draw_sample(folder / "sample.xlsx", size=30, groups="gender")
     unlabelled = graph.query("missed-targets", groups="gender")["id"]
     verdicts = [(name, "gender", n % 3 == 0) for n, name in enumerate(unlabelled) if n % 4]
-    graph.import_verdicts(
-        _table(folder / "verdicts.csv", [("id", "group", "verdict"), *verdicts]), reviewer="Ada"
-    )
+    graph.import_verdicts(_table(folder / "v.csv", "id group verdict", verdicts), reviewer="Ada")
     return graph

@@ -18,12 +18,12 @@ from kg.graph.remote.endpoint import Endpoint, Row
 from kg.graph.remote.layout import as_blank, as_named
 from kg.graph.remote.text import Query, syntax_of
 from kg.graph.results import Results
+from kg.graph.vocabulary import expand
 
 VARIABLE = re.compile(r"[?$](\w+)")
 BATCH_ROWS = 500
 MOST_SORTED_ROWS = 10_000  # Virtuoso refuses ORDER BY with a higher LIMIT.
-# Virtuoso spells truth values as digits.
-RESPELLED = {Literal(str(n), datatype=Literal(True).datatype): Literal(bool(n)) for n in (0, 1)}
+BOOLEAN, DATE_TIME = (NamedNode(expand(name)) for name in ("xsd:boolean", "xsd:dateTime"))
 DESCRIPTION = "?node ?property ?value WHERE {{ VALUES ?node {{ {} }} ?node ?property ?value }}"
 
 
@@ -64,10 +64,21 @@ def _solutions(columns: list[str], rows: Iterable[Row]) -> Results:
     spool = _Spool()
     spool.file.write(("\t".join(f"?{name}" for name in columns) + "\n").encode())
     for row in rows:
-        cells = ("" if term is None else str(as_blank(RESPELLED.get(term, term))) for term in row)
+        cells = ("" if term is None else str(_as_local(term)) for term in row)
         spool.file.write(("\t".join(cells) + "\n").encode())
     spool.file.seek(0)
     return parse_query_results(spool, QueryResultsFormat.TSV)  # type: ignore[arg-type]
+
+
+def _as_local(term: Any) -> Any:
+    """A term as a local store spells it. Virtuoso has 1 for true, and pads parts of a second."""
+    if not isinstance(term, Literal):
+        return as_blank(term)
+    if term.datatype == BOOLEAN and term.value in ("0", "1"):
+        return Literal(term.value == "1")
+    if term.datatype == DATE_TIME:
+        return Literal(re.sub(r"(\.\d*[1-9])0+(?!\d)", r"\1", term.value), datatype=DATE_TIME)
+    return term
 
 
 def _construct(endpoint: Endpoint, graph: str, query: Query) -> Iterable[Iterable[Any]]:
