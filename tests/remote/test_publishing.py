@@ -2,7 +2,7 @@ import pytest
 
 import kg
 from kg.graph.remote import graph_store
-from support.processes import toxkg
+from support.processes import serving, toxkg
 from support.samples import ONTOLOGY
 
 BYSTANDER = b"<urn:x:a> <urn:x:b> <urn:x:c> .\n"
@@ -110,3 +110,18 @@ def test_the_commands(oxigraph, other, tmp_path):
     )
     with pytest.raises(kg.ToxkgError, match="needs the graph's folder"):
         kg.open_graph(url).remove("1")
+
+
+def test_the_server_keeps_its_limits_and_follows_the_store(oxigraph, small, other):
+    address = f"{oxigraph.upload}#served"
+    with serving(other.publish(address).url, "--max-result", 1) as server:
+        assert server.request("/api/posts/1").json()["text"] == "A druid."
+        assert server.sparql("SELECT * { ?a ?b ?c . ?d ?e ?f } LIMIT 5000").status == 413
+
+        small.publish(address, replace=True)
+        assert server.request("/api/posts/1").json()["text"] == "The women won again."
+        assert server.sparql("ASK { [] sioc:content 'A druid.' }").json()["boolean"] is False
+
+        graph_store.GraphStore(oxigraph.upload).delete("urn:toxkg:served")
+        for reply in (server.request("/api/posts/1"), server.sparql("ASK {}")):
+            assert (reply.status, "replaced or removed" in reply.error) == (502, True)

@@ -140,7 +140,9 @@ class Connection:
         return kind(f"{answered}: {reason or 'no reason given'}. See the store's log and limits.")
 
     def _without_secret(self, text: str) -> str:
-        return text.replace(self._secret, "***") if self._secret else text
+        for secret in filter(None, [self._secret, urlsplit(self.url).query]):
+            text = text.replace(secret, "***")
+        return text
 
     def _failure(self, error: requests.RequestException) -> StoreError:
         cause: BaseException = error

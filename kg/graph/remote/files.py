@@ -24,12 +24,14 @@ def file_triples(graph: str, build: Path, files: Iterable[Path]) -> Iterator[byt
                 text = base64.b64encode(piece).decode()
                 yield statements(f"{subject}:{pieces}", {"rdf:value": text})
                 pieces += 1
-        about = {
-            "tk:fileName": path.relative_to(build).as_posix(),
-            "tk:sha256": Origin.of(path).sha256,
-            "dcterms:extent": pieces,
-        }
-        yield from statements(subject, about).splitlines(keepends=True)
+        yield from statements(
+            subject,
+            {
+                "tk:fileName": path.relative_to(build).as_posix(),
+                "tk:sha256": Origin.of(path).sha256,
+                "dcterms:extent": pieces,
+            },
+        ).splitlines(keepends=True)
 
 
 def fetch_files(endpoint: Endpoint, graph: str, part: str, place: Path) -> None:
@@ -56,5 +58,6 @@ def _pieces(endpoint: Endpoint, graph: str, subject: str, count: int) -> Iterato
     for start in range(0, count, PIECES_PER_REQUEST):
         numbers = range(start, min(start + PIECES_PER_REQUEST, count))
         names = [NamedNode(f"{subject}:{number}") for number in numbers]
-        texts = dict(endpoint.rows(layout.internal("published-pieces", piece=names), graph))
-        yield from (base64.b64decode(texts[name].value) for name in names)
+        rows = endpoint.rows(layout.internal("published-pieces", piece=names), graph)
+        texts = {name: text.value for name, text in rows}
+        yield from (base64.b64decode(texts[name]) for name in names)

@@ -59,10 +59,9 @@ class Query:
 
     def limited(self, rows: int) -> Self:
         """A SELECT query with a LIMIT, if it can take one more modifier."""
-        return self if self._is_closed() else self.select(f"{self.rest} LIMIT {rows}")
-
-    def _is_closed(self) -> bool:
-        return self.has(r"\bLIMIT\s*\d+[^}]*$|\bVALUES\b[^{}]*\{[^{}]*\}\s*$")
+        if self.has(r"\bLIMIT\s*\d+[^}]*$|\bVALUES\b[^{}]*\{[^{}]*\}\s*$"):
+            return self
+        return self.select(f"{self.rest} LIMIT {rows}")
 
     def without_lateral(self) -> Self:
         """One of our lookups, in which LATERAL only fixes the order of an ordinary join."""
