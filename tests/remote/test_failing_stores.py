@@ -111,7 +111,7 @@ def test_a_silent_store_times_out(monkeypatch):
     monkeypatch.setenv("TOXKG_STORE_TIMEOUT", "0.1")
     with (
         application(lambda _: time.sleep(0.5) or Response()) as url,
-        pytest.raises(StoreError, match="silent for 0.1 seconds"),
+        pytest.raises(StoreError, match=r"silent for 0\.1 seconds"),
     ):
         kg.open_graph(url)
 

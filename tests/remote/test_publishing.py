@@ -25,7 +25,8 @@ def posts(url):
 
 def editions(store, name):
     graphs = store.select(
-        f"SELECT DISTINCT ?g {{ GRAPH ?g {{ ?s ?p ?o }} FILTER(CONTAINS(STR(?g), 'toxkg:{name}:')) }}"
+        f"SELECT DISTINCT ?g {{ GRAPH ?g {{ ?s ?p ?o }} "
+        f"FILTER(CONTAINS(STR(?g), 'toxkg:{name}:')) }}"
     )
     return {row["g"].split(":")[3] for row in graphs}
 
@@ -48,7 +49,7 @@ def test_only_the_named_graph_is_replaced_and_only_when_asked(store, small, othe
     beside = other.publish(f"{store.upload}#swap2").url
     url = other.publish(f"{store.upload}#swap").url
     opened = kg.open_graph(url)
-    with pytest.raises(kg.ToxkgError, match="already has a graph called swap. Add --replace"):
+    with pytest.raises(kg.ToxkgError, match=r"already has a graph called swap\. Add --replace"):
         small.publish(f"{store.upload}#swap")
     assert posts(url) == 1
 
@@ -82,7 +83,7 @@ def test_a_failed_publication_is_never_read(store, other, monkeypatch, silently,
 def test_a_damaged_file_is_noticed(oxigraph, other):
     done = other.publish(f"{oxigraph.upload}#damaged")
     graph_store.GraphStore(oxigraph.upload).delete(f"{done.graph}:files")
-    with pytest.raises(kg.ToxkgError, match="damaged. Publish the graph again"):
+    with pytest.raises(kg.ToxkgError, match=r"damaged\. Publish the graph again"):
         kg.open_graph(done.url).post("1")
 
 

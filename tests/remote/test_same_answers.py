@@ -9,11 +9,19 @@ from kg.graph.queries import stored_queries
 from kg.graph.results import Table
 from kg.server.pages.report import render_report
 from support.rich_graph import AWKWARD
-from support.samples import EX
+from support.samples import EX, ONTOLOGY, jigsaw
 from support.stores import ROW_CAP
 
 REQUIRED = {"id": "3", "concept": f"{EX}thing"}
 JOINED = {"evidence", "definitions", "licenses"}  # SPARQL gives GROUP_CONCAT no order.
+
+
+@pytest.fixture(scope="module")
+def sampled(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sampled")
+    (folder / "tiny.ttl").write_text(ONTOLOGY, encoding="utf-8")
+    corpus = jigsaw(folder / "jigsaw.csv", 300)
+    return kg.build_graph(corpus, folder / "graph", ontologies=folder / "tiny.ttl", method="paper")
 
 
 def comparable(value, key=None, *, expected=False):
@@ -63,6 +71,13 @@ def test_stored_queries_with_other_groups(local, remote, groups):
 def test_stored_queries_on_a_corpus_that_leaves_most_empty(local, remote, name):
     """missed-share takes no corpus."""
     assert_same(answer(remote, name, corpus="ccc"), answer(local, name, corpus="ccc"))
+
+
+def test_the_papers_method(store, sampled):
+    published = kg.open_graph(sampled.publish(f"{store.upload}#sampled").url)
+    assert {row["in_sample"] for row in answer(sampled, "paper-scores")} == {True, False}
+    for name in ("paper-scores", "paper-summary", "groups"):
+        assert_same(answer(published, name), answer(sampled, name))
 
 
 def test_the_row_cap_is_in_force_and_results_pass_it(virtuoso, local):
