@@ -62,7 +62,7 @@ def serving(graph, *options, **popen):
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **popen) as process:
         try:
             line = process.stderr.readline()
-            address = re.search(r"http://[\d.]+:\d+", line)
+            address = re.search(r"(?<= at )http://[\d.]+:\d+", line)
             assert address, line + process.stderr.read()
             yield Server(address[0], process)
         finally:

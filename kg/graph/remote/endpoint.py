@@ -153,13 +153,23 @@ class Endpoint:
                     f"{self.shown} ran out of time and sent only part of the result. Narrow the "
                     "query, or raise the store's limit (MaxQueryExecutionTime in Virtuoso)."
                 )
-            try:
-                results = parse_query_results(body, QueryResultsFormat.JSON)
-                length = 0 if isinstance(results, QueryBoolean) else sum(1 for _ in results)
-            except SyntaxError as error:
+            if (outline := _outline(body)) is None:
                 is_json = "json" in headers.get("Content-Type", "")
                 remedy = "It may have stopped midway: see its log." if is_json else CHECK_ADDRESS
-                raise StoreError(f"{self.shown} sent no whole SPARQL result. {remedy}") from error
-            # Virtuoso answers ASK with one row, or none.
-            truth = bool(results) if isinstance(results, QueryBoolean) else length > 0
-            yield _Reply(body, columns_of(results), length, truth, "X-SPARQL-MaxRows" in headers)
+                raise StoreError(f"{self.shown} sent no whole SPARQL result. {remedy}")
+            yield _Reply(body, *outline, "X-SPARQL-MaxRows" in headers)
+
+
+def _outline(body: IO[bytes]) -> tuple[list[str], int, bool] | None:
+    """A whole result's columns, length and truth.
+
+    Nothing is raised here: a traceback would keep the parser, and only this thread may free it.
+    """
+    try:
+        results = parse_query_results(body, QueryResultsFormat.JSON)
+        if isinstance(results, QueryBoolean):
+            return [], 0, bool(results)
+        length = sum(1 for _ in results)
+    except SyntaxError:
+        return None
+    return columns_of(results), length, length > 0  # Virtuoso answers ASK with one row, or none.
