@@ -19,7 +19,7 @@ TABLE_ROWS = 20
 
 
 @click.command()
-@options.graph
+@options.graph_or_url
 @click.argument("source", metavar="NAME_OR_FILE")
 @click.option("--param", "params", multiple=True, metavar="NAME=VALUE", help="May be repeated.")
 @click.option("--format", "output", type=click.Choice(["table", *OUTPUTS]), default="table")
@@ -29,23 +29,21 @@ TABLE_ROWS = 20
     metavar="N",
     help=f"Print only the first rows. Default: {TABLE_ROWS} in a table, otherwise all.",
 )
-def query(
-    graph: Path, source: str, params: tuple[str, ...], output: str, limit: int | None
-) -> None:
+def query(graph: str, source: str, params: tuple[str, ...], output: str, limit: int | None) -> None:
     """Run a stored query, or your own SPARQL.
 
-    NAME_OR_FILE is a name from 'toxkg queries', a file of SPARQL, '-' for standard input, or the
-    text of a query.
+    GRAPH is a folder, or the URL of a store that it was published to. NAME_OR_FILE is a name from
+    'toxkg queries', a file of SPARQL, '-' for standard input, or the text of a query.
     """
     reader = Reader(graph)
     if output == "table":
         limit = limit or TABLE_ROWS
     stored = stored_queries().get(source)
+    first = limit and limit + 1  # One row more than is shown, to know whether there are more.
     if stored:
-        # One row more than is shown, to know whether there are more.
-        results = reader.run_stored(stored, options.named_values(params), first=limit and limit + 1)
+        results = reader.run_stored(stored, options.named_values(params), first=first)
     else:
-        results = _run_own(reader, source, params)
+        results = _run_own(reader, source, params, first)
 
     rows: int | None
     if output == "table":
@@ -60,7 +58,7 @@ def query(
         say(f"No rows. {stored.when_empty or ''}" if stored else "No rows.")
 
 
-def _run_own(reader: Reader, source: str, params: tuple[str, ...]) -> Results:
+def _run_own(reader: Reader, source: str, params: tuple[str, ...], first: int | None) -> Results:
     if "{" in source or source.upper().startswith("DESCRIBE "):
         origin, sparql = "", source
     elif source == "-" or Path(source).exists():
@@ -78,7 +76,8 @@ def _run_own(reader: Reader, source: str, params: tuple[str, ...]) -> Results:
     arguments = options.named_values(params)
     reader = reader.of_corpus(arguments.pop("corpus", None))
     try:
-        return reader.run(describe_query("This query", sparql).bind(arguments, reader.groups))
+        bound = describe_query("This query", sparql).bind(arguments, reader.groups)
+        return reader.run(bound, first=first)
     except QueryError as error:
         raise QueryError(f"{origin}{error}") from error
 
