@@ -6,13 +6,21 @@ from typing import TYPE_CHECKING
 from kg.errors import ToxkgError
 
 if TYPE_CHECKING:
-    from kg.api import Graph, build_graph, open_graph, predict_sensitivity, train_sensitivity
+    from kg.api import (
+        Graph,
+        build_graph,
+        evaluate_detector,
+        open_graph,
+        predict_sensitivity,
+        train_sensitivity,
+    )
 
 __version__ = "0.1.0"
 __all__ = [
     "Graph",
     "ToxkgError",
     "build_graph",
+    "evaluate_detector",
     "open_graph",
     "predict_sensitivity",
     "train_sensitivity",

@@ -1,7 +1,15 @@
 """The Python interface: build a graph, open one, and ask it questions."""
 
 from kg.api.building import build_graph
+from kg.api.detector import evaluate_detector
 from kg.api.graph import Graph, open_graph
 from kg.api.sensitivity import predict_sensitivity, train_sensitivity
 
-__all__ = ["Graph", "build_graph", "open_graph", "predict_sensitivity", "train_sensitivity"]
+__all__ = [
+    "Graph",
+    "build_graph",
+    "evaluate_detector",
+    "open_graph",
+    "predict_sensitivity",
+    "train_sensitivity",
+]

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from kg import __version__
-from kg.cli import building, exporting, keeping, querying, reviewing, sensitivity, serving
+from kg.cli import building, context, exporting, keeping, querying, reviewing, sensitivity, serving
 from kg.cli.terminal import printable
 from kg.errors import ToxkgError
 
@@ -42,6 +42,9 @@ def toxkg() -> None:
     Start with: toxkg demo
     """
 
+
+for command in (context.detector,):
+    sensitivity.sensitivity.add_command(command)
 
 for command in (
     building.demo,

@@ -121,26 +121,33 @@ class Replay:
 
     def _classifier(self, name: str, number: int, entry: Entry) -> None:
         classifier = NamedNode(f"{self.base}classifier/{segment(name)}")
-        source, output = NamedNode(f"{self.base}scores/{number}"), f"{classifier.value}/score"
+        source = NamedNode(f"{self.base}scores/{number}")
         rows = [
-            (post.value, score)
-            for corpus, post_id, score in entry.rows
+            (post.value, score, with_parent[0] if with_parent else None)
+            for corpus, post_id, score, *with_parent in entry.rows
             if (post := self._post(folder.SCORES, corpus, post_id))
         ]
         if Quad(classifier, node("prov:hadPrimarySource"), source) not in self.writer.store:
             self._forget("classifier-forget", classifier=[classifier])
+            schema = {"post": pl.String, "score": pl.Float64, "score-with-parent": pl.Float64}
+            scores = pl.DataFrame(rows, schema, orient="row")
+            outputs = {c: NamedNode(f"{classifier.value}/{c}") for c in scores.columns[1:]}
+            has_parents = scores["score-with-parent"].count() > 0
             facts: Facts = {
                 "rdf:type": node("tk:Classifier"),
                 "dcterms:title": name,
-                "tk:outputProperty": NamedNode(output),
+                "dcterms:description": entry.details.get("description", []),
+                "tk:outputProperty": outputs["score"],
+                "tk:outputWithParent": outputs["score-with-parent"] if has_parents else [],
+                "tk:givesProbabilities": all(scores[c].is_between(0, 1).all() for c in outputs),
                 "tk:threshold": float(entry.details["threshold"]),
                 "prov:hadPrimarySource": source,
             }
-            scores = pl.DataFrame(rows, {"post": pl.String, "score": pl.Float64}, orient="row")
+            values = {str(output): typed(column, "double") for column, output in outputs.items()}
             self.writer.load(
                 self._source(source, "scores", entry),
                 statements(classifier.value, facts),
-                describe(scores, iri(pl.col("post")), {f"<{output}>": typed("score", "double")}),
+                describe(scores, iri(pl.col("post")), values),
             )
             self.writer.derive("classifier-false-positives", classifier=[classifier])
         self.writer.derive("classifier-bias", classifier=[classifier])
