@@ -12,6 +12,8 @@ if TYPE_CHECKING:
         evaluate_detector,
         open_graph,
         predict_sensitivity,
+        select_posts,
+        selection_gain,
         train_sensitivity,
     )
 
@@ -23,6 +25,8 @@ __all__ = [
     "evaluate_detector",
     "open_graph",
     "predict_sensitivity",
+    "select_posts",
+    "selection_gain",
     "train_sensitivity",
 ]
 

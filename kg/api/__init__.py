@@ -3,6 +3,7 @@
 from kg.api.building import build_graph
 from kg.api.detector import evaluate_detector
 from kg.api.graph import Graph, open_graph
+from kg.api.selection import select_posts, selection_gain
 from kg.api.sensitivity import predict_sensitivity, train_sensitivity
 
 __all__ = [
@@ -11,5 +12,7 @@ __all__ = [
     "evaluate_detector",
     "open_graph",
     "predict_sensitivity",
+    "select_posts",
+    "selection_gain",
     "train_sensitivity",
 ]

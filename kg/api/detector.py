@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from kg.api.arguments import Source, several
+from kg.audit.review import READINGS
 from kg.audit.review.scores import add_scores, import_scores
 from kg.errors import ToxkgError, counted
 from kg.graph.reader import Reader
@@ -15,8 +16,6 @@ from kg.graph.results import Table
 from kg.progress import Progress
 from kg.sensitivity import neural
 from kg.sensitivity.plots import save_lines
-
-READINGS = {"mae_alone": "post alone", "mae_with_parent": "with parent"}
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ def toxkg() -> None:
     """
 
 
-for command in (context.detector,):
+for command in (context.detector, context.select, context.gain):
     sensitivity.sensitivity.add_command(command)
 
 for command in (

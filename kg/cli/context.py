@@ -1,5 +1,6 @@
 """`toxkg sensitivity detector`, `select` and `gain`."""
 
+import shlex
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,12 +9,16 @@ import click
 
 import kg
 from kg.cli import options
+from kg.cli.sensitivity import _keep_inputs
 from kg.cli.terminal import print_table, say, shown_progress
+from kg.errors import counted
+from kg.files import STANDARD_OUTPUT
 from kg.graph.results import Table
 from kg.sensitivity.plots import check_plot_path
 
 if TYPE_CHECKING:
-    import polars as pl
+    from kg.api.detector import ErrorCurves
+    from kg.sensitivity.gain import Gain
 
 
 def _checked_plot(_context: object, _option: object, path: Path | None) -> Path | None:
@@ -29,6 +34,9 @@ plot = click.option(
     metavar="FILE",
     help="Draw the figure, as .png, .svg or .pdf.",
 )
+helpful_column = click.option(
+    "--helpful-column", metavar="C", help="The column that says whether the parent helped."
+)
 table_format = click.option(
     "--format", "form", type=click.Choice(["table", "csv", "json"]), default="table"
 )
@@ -38,9 +46,7 @@ table_format = click.option(
 @options.graph
 @click.option("--model", metavar="NAME_OR_FOLDER", help="A Hugging Face classifier to run.")
 @click.option("--scores", type=options.PATH, metavar="FILE", help="Or a table of its scores.")
-@click.option(
-    "--name", metavar="NAME", help="What to call it. Default: the model's or file's name."
-)
+@click.option("--name", metavar="NAME", help="Default: the model's or the file's name.")
 @click.option(
     "--label", multiple=True, metavar="LABEL", help="A label that means toxic. May be repeated."
 )
@@ -62,17 +68,88 @@ def detector(graph: Path, plot: Path | None, form: str, **choices: Any) -> None:
     """
     with shown_progress() as progress:
         curves = kg.evaluate_detector(graph, progress=progress, **choices)
-    _print(curves.table, form)
-    for note in curves.notes:
+    _report(curves, form, plot)
+
+
+@click.command()
+@click.argument("pool")
+@click.option(
+    "-k", type=click.IntRange(min=1), default=250, metavar="N", help="How many. Default: 250."
+)
+@click.option(
+    "--control",
+    type=click.IntRange(min=0),
+    default=0,
+    metavar="N",
+    help="Mix in this many random posts, to measure the gain against.",
+)
+@click.option(
+    "-o",
+    "--output",
+    type=options.PATH,
+    metavar="FILE",
+    help="FILE.xlsx, FILE.csv, or '-' for stdout. A pool that has its labels needs none.",
+)
+@options.model
+@click.option("--text-only", is_flag=True, help="Rank by nothing but each post's text.")
+@options.seed
+@options.id_column
+@options.text_column
+@click.option("--parent-column", metavar="C", help="The column of parents' ids or texts.")
+@helpful_column
+@plot
+@table_format
+def select(pool: str, output: Path | None, plot: Path | None, form: str, **choices: Any) -> None:
+    """Pick the posts that are most worth annotating in context.
+
+    If the pool already has votes in context, this shows the gain over picking at random.
+    """
+    from kg.api.selection import check_handout_path
+
+    if output:
+        check_handout_path(output)
+        _keep_inputs(output, pool, choices["model"])
+    with shown_progress() as progress:
+        picked = kg.select_posts(pool, progress=progress, **choices)
+    for note in picked.notes:
         say(note)
+    if output is None and picked.gain is None:
+        output = STANDARD_OUTPUT
+    if output:
+        picked.write(output)
+    if output and output != STANDARD_OUTPUT:
+        say(f"Wrote {counted(len(picked.posts), 'post')} to {output}.")
+    if output and output.suffix.lower() != ".xlsx":
+        say("CSV is exact, so a spreadsheet may take a post for a formula. For one, write .xlsx.")
+    if picked.gain:
+        _report(picked.gain, None if output == STANDARD_OUTPUT else form, plot)
+        return
     if plot:
-        curves.plot(plot)
-        say(f"Drew {plot}.")
+        say(f"Did not draw {plot}: that needs votes both without and with the parent.")
+    returned = "FILE" if output == STANDARD_OUTPUT else shlex.quote(str(output))
+    say(f"Once the labels are filled in, run: toxkg sensitivity gain {returned}")
 
 
-def _print(table: "pl.DataFrame", form: str) -> None:
+@click.command()
+@click.argument("file", type=options.PATH)
+@options.seed
+@helpful_column
+@plot
+@table_format
+def gain(file: Path, plot: Path | None, form: str, **choices: Any) -> None:
+    """Show the gain over random posts, once a file from 'select' has its labels."""
+    _report(kg.selection_gain(file, **choices), form, plot)
+
+
+def _report(result: "ErrorCurves | Gain", form: str | None, plot: Path | None) -> None:
+    table = result.table
     if form == "table":
         print_table(Table(table.columns, table.rows()))
-    else:
+    elif form:
         text = table.write_csv() if form == "csv" else f"{table.write_json()}\n"
         sys.stdout.buffer.write(text.encode())
+    for note in result.notes:
+        say(note)
+    if plot:
+        result.plot(plot)
+        say(f"Drew {plot}.")

@@ -2,11 +2,12 @@
 
 import re
 from functools import cached_property
-from itertools import islice
+from itertools import groupby, islice
 
 from pyoxigraph import NamedNode
 
 from kg.audit.findings import findings, gaps
+from kg.audit.review import READINGS
 from kg.graph.queries import StoredQuery, stored_query
 from kg.graph.reader import Reader
 from kg.graph.results import Table
@@ -106,7 +107,7 @@ class Digest:
         }
 
     def _charts(self) -> list[Chart]:
-        """Figures 1 to 4 of Xenos et al., as far as the corpus supports them."""
+        """Figures 1 to 5 of Xenos et al., as far as the corpus supports them."""
         table = self._reader.table
         charts = [
             chart("Length", "characters", table("length-histogram"), step=50),
@@ -120,4 +121,11 @@ class Digest:
             ),
             chart("Posts with |δ| of at least t", "t", table("delta-thresholds"), step=0.1),
         ]
+        errors = table("detector-error")
+        for name, rows in groupby(errors.rows, key=lambda row: row[0]):
+            own = Table(errors.columns[1:], [row[1:] for row in rows])
+            title = f"Mean absolute error of {name} in context"
+            charts.append(
+                chart(title, "t (posts with |δ| of at least t)", own, step=0.1, errors=READINGS)
+            )
         return [each for each in charts if each]

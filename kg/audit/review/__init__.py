@@ -9,6 +9,8 @@ QUEUES = ("missed-targets", "needs-context")
 QUEUE_ROWS = 500
 SAMPLE_SIZE = 500
 THRESHOLD = 0.5
+# The errors in the stored query detector-error, as a legend names them.
+READINGS = {"mae_alone": "post alone", "mae_with_parent": "with parent"}
 
 
 def replay(writer: Writer, graph_folder: Path, base: str) -> list[str]:

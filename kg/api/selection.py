@@ -1,0 +1,134 @@
+"""Section 4 of Xenos et al.: picking posts to annotate in context, and what that gained."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from kg.api.arguments import Source, read_options
+from kg.audit.review import tables, workbook
+from kg.corpus import Corpus, ReadOptions, ccc
+from kg.errors import ToxkgError, counted
+from kg.files import STANDARD_OUTPUT, replacing
+from kg.holdings import CorpusSource, Intake
+from kg.progress import Progress
+from kg.sensitivity import gain, selection
+from kg.sensitivity.gain import BY_MODEL, HELPFUL, HELPFUL_COLUMNS, PICKED_BY, RANDOM, Gain
+from kg.sensitivity.model import SHIPPED, Model
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The picked `posts`, their `gain` if the pool has labels, and what else to know."""
+
+    posts: pl.DataFrame
+    gain: Gain | None
+    notes: list[str]
+
+    def write(self, path: Source) -> None:
+        """Write the posts as a workbook in which text stays text, or as exact CSV."""
+        path = Path(path)
+        check_handout_path(path)
+        if path.suffix.lower() != ".xlsx":
+            with replacing(path) as file:
+                file.write(self.posts.write_csv(float_scientific=False).encode())
+            return
+        workbook.write(self.posts, path)
+
+
+def check_handout_path(path: Path) -> None:
+    """Refuse a name that does not say which format to write."""
+    if path != STANDARD_OUTPUT and path.suffix.lower() not in (".csv", ".xlsx"):
+        raise ToxkgError(f"Cannot tell which format to write to {path}. End it with .xlsx or .csv.")
+
+
+def select_posts(
+    pool: CorpusSource,
+    *,
+    k: int = 250,
+    control: int = 0,
+    model: Model | Source | None = None,
+    text_only: bool = False,
+    seed: int = 0,
+    helpful_column: str | None = None,
+    progress: Progress | None = None,
+    **reading: Any,
+) -> Selection:
+    """Pick the `k` posts most worth annotating in context, and `control` more at random."""
+    if k < 1 or control < 0:
+        raise ToxkgError(
+            f"Cannot pick {k} posts and {control} more. Give 1 or more, and 0 or more."
+        )
+    model = model if isinstance(model, Model) else Model.load(model or SHIPPED)
+    intake = Intake(read_options(reading), None, {}, progress or Progress())
+    source = intake.locate(pool)
+    corpus = intake.read_all([source])[0].corpus
+    posts, is_labelled, notes = selection.candidates(corpus, k)
+    with intake.progress.stage("Predicting"):
+        posts = posts.hstack(model.predict(posts["text"]).select("sensitivity", "cross_validated"))
+    picked = selection.pick(posts, k, control, seed)
+    rows = selection.handout(picked, corpus)
+    if seen := posts["cross_validated"].sum():
+        notes.append(f"The model was trained on {seen:,} of these posts, so theirs are held out.")
+    if orphans := len(rows) - (rows["parent"].count() if "parent" in rows.columns else 0):
+        notes.append(f"The pool lacks the parent's text for {orphans:,} of the picked posts.")
+    if not is_labelled:
+        return Selection(rows, None, notes)
+
+    known = gain.outcomes(_helpful_in_pool(source, corpus, helpful_column), corpus.votes)
+    sides = picked.select("id", PICKED_BY).join(known, on="id")
+    if control:
+        return Selection(rows, _gain_of(sides, seed), notes)
+    # One random pick would be noisy, and the whole pool is what such picks average to.
+    everything = known.join(posts, on="id", how="semi")
+    found = _gain_of(pl.concat([sides, everything], how="diagonal"), seed)
+    notes.append("The random side is the whole pool, which is what a random pick gives on average.")
+    return Selection(rows, found, notes)
+
+
+def selection_gain(path: Source, *, seed: int = 0, helpful_column: str | None = None) -> Gain:
+    """The gain of a model's picks over the random ones, from a selection's file with its labels."""
+    sheet = tables.read_table(
+        Path(path), [PICKED_BY], "Give back a file that toxkg sensitivity select wrote."
+    )
+    if lacking := [c for c in ("id", "text", "tox_codes_ic") if c not in sheet.cells.columns]:
+        raise ToxkgError(f"{path} has no column called {lacking[0]}. Put it back.")
+    sides = sheet.values(PICKED_BY).str.to_lowercase()
+    unknown = ~sides.is_in([BY_MODEL, RANDOM]).fill_null(False)
+    sheet.refuse(PICKED_BY, unknown, f"is neither {BY_MODEL} nor {RANDOM}. Put back what it said.")
+    corpus = ccc.read(sheet, ReadOptions())
+    column = sheet.find(helpful_column, HELPFUL_COLUMNS)
+    helpful = gain.found_helpful(sheet, column) if column else pl.lit(None, pl.Boolean)
+    posts = corpus.posts.select("id", sides, helpful.alias(HELPFUL))
+    found = _gain_of(gain.outcomes(posts, corpus.votes), seed)
+    if found is None:
+        raise ToxkgError(
+            f"{path} has no labels for the model's picks. Fill in tox_codes_ic, and tox_codes_oc "
+            f"if it is empty, with votes such as [0, 1, 0]; or {HELPFUL} with yes or no."
+        )
+    if RANDOM not in sides:
+        found.notes.append("There are no random posts to compare with. Select with --control.")
+    return found
+
+
+def _gain_of(posts: pl.DataFrame, seed: int) -> Gain | None:
+    is_picked = pl.col(PICKED_BY).eq_missing(BY_MODEL)
+    found = gain.compare(posts.filter(is_picked), posts.filter(~is_picked), seed)
+    if found.table.is_empty():
+        return None
+    unmeasured = posts.filter(pl.col("sensitive").is_null())["id"].n_unique()
+    note = (
+        f"The sensitive share leaves out {counted(unmeasured, 'post')} with an unsure vote, or "
+        "without votes both ways."
+    )
+    return replace(found, notes=[note, *found.notes]) if unmeasured else found
+
+
+def _helpful_in_pool(source: CorpusSource, pool: Corpus, chosen: str | None) -> pl.DataFrame:
+    """Each post's `id` and whether its parent helped, which corpora do not keep."""
+    if isinstance(source, Path):
+        sheet = tables.read_table(source, ["tox_codes_ic"], "Give the pool as CSV or .xlsx.")
+        if column := sheet.find(chosen, HELPFUL_COLUMNS):
+            return pool.posts.select("id", gain.found_helpful(sheet, column))
+    return pool.posts.select("id", pl.lit(None, pl.Boolean).alias(HELPFUL))
