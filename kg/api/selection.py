@@ -58,7 +58,7 @@ def select_posts(
     """Pick the `k` posts most worth annotating in context, and `control` more at random."""
     if k < 1 or control < 0:
         raise ToxkgError(
-            f"Cannot pick {k} posts and {control} more. Give 1 or more, and 0 or more."
+            f"k is {k} and control is {control}. Give at least 1 for k, and at least 0 for control."
         )
     model = model if isinstance(model, Model) else Model.load(model or SHIPPED)
     intake = Intake(read_options(reading), None, {}, progress or Progress())
@@ -77,7 +77,8 @@ def select_posts(
         return Selection(rows, None, notes)
 
     known = gain.outcomes(_helpful_in_pool(source, corpus, helpful_column), corpus.votes)
-    sides = picked.select("id", PICKED_BY).join(known, on="id")
+    sides = picked.select("id", PICKED_BY).join(known, on="id", maintain_order="left")
+    rows = rows.with_columns(sides[HELPFUL].replace_strict({True: "yes", False: "no"}))
     if control:
         return Selection(rows, _gain_of(sides, seed), notes)
     # One random pick would be noisy, and the whole pool is what such picks average to.

@@ -112,7 +112,7 @@ def compare(picked: pl.DataFrame, random: pl.DataFrame, seed: int) -> Gain:
 
 
 def bootstrap(picked: pl.Series, random: pl.Series, seed: int) -> float | None:
-    """The p-value: how often a resample of the picks does no better than one of the random posts."""
+    """The p-value: how often a resample of the picks does no better than one of the others."""
     size = min(RESAMPLED_POSTS, len(picked), len(random))
     if size < FEWEST_POSTS:
         return None

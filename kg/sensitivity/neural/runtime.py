@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 import transformers
+from safetensors import SafetensorError
 
 from kg.errors import ToxkgError
 
@@ -57,7 +58,7 @@ def pretrained(kind: Any, name: str, **options: Any) -> Any:
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
         return kind.from_pretrained(name, trust_remote_code=False, **options)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, SafetensorError) as error:
         reason = str(error).strip().partition("\n")[0]
         raise ToxkgError(
             f"Cannot load {name}: {reason} Give a model's name on the Hugging Face hub, or, "
