@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -61,7 +62,7 @@ def evaluate_detector(
     Returns the errors of every classifier that the graph then has scores of.
     """
     graph = Path(graph)
-    columns = {
+    columns: dict[str, Any] = {
         "id_column": id_column,
         "score_column": score_column,
         "with_parent_column": with_parent_column,

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 LONGEST_CELL = 300
 PROSE_WIDTH = 22
 WIDTH_WHEN_PIPED = 160
+SECONDS_BETWEEN_LINES = 30
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
@@ -40,8 +41,17 @@ def say(message: str = "") -> None:
 class _Lines(Progress):
     @contextmanager
     def stage(self, title: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
-        start = time.perf_counter()
-        yield lambda steps: None
+        start = last = time.perf_counter()
+        done = 0
+
+        def advance(steps: int) -> None:
+            nonlocal done, last
+            done += steps
+            if total and time.perf_counter() - last >= SECONDS_BETWEEN_LINES:
+                last = time.perf_counter()
+                say(f"{title}: {done / total:.0%}")
+
+        yield advance
         say(f"{title}: {time.perf_counter() - start:.1f} s")
 
 
@@ -58,7 +68,7 @@ class _Bars(Progress):
 
 @contextmanager
 def shown_progress() -> Iterator[Progress]:
-    """Bars on a terminal, and a line for each finished stage in a log."""
+    """Bars on a terminal, and in a log a line for each finished stage and during long ones."""
     if not sys.stderr.isatty():
         yield _Lines()
         return

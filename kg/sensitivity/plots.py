@@ -35,7 +35,7 @@ def save_lines(
         drawn = [axes.plot(x, y, marker="o", markersize=4)[0] for x, y in lines.values()]
         axes.set(xlabel=x_label, ylabel=y_label, title=title)
         whole = all(isinstance(value, int) for x, _ in lines.values() for value in x)
-        axes.xaxis.set_major_locator(MaxNLocator(integer=whole))
+        axes.xaxis.set_major_locator(MaxNLocator(integer=whole, steps=[1, 2, 5, 10]))
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(alpha=0.25)
         axes.legend(drawn, list(lines), frameon=False)

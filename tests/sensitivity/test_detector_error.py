@@ -86,7 +86,8 @@ def test_another_engine_agrees_and_the_export_is_valid(built, graph, tmp_path):
     rows = triples.query(stored_query("detector-error").sparql)
     values = [(str(name), *(None if n is None else float(n) for n in rest)) for name, *rest in rows]
     assert values == expected("alone", both=False) + expected("both", both=True)
-    valid, _, report = pyshacl.validate(triples, shacl_graph=str(ONTOLOGY_FOLDER / "shapes.ttl"))
+    shapes = rdflib.Graph().parse(ONTOLOGY_FOLDER / "shapes.ttl")
+    valid, _, report = pyshacl.validate(triples, shacl_graph=shapes)
     assert valid, report
 
 

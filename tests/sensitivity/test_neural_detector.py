@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 import kg
+from kg.cli import terminal
 from kg.progress import Progress
 
 torch = pytest.importorskip("torch")
@@ -101,6 +102,16 @@ def test_an_interrupted_run_goes_on_where_it_stopped(tiny, monkeypatch):
     toxic.model.register_forward_hook(lambda *_: batches.append(1))
     assert toxic.score(posts, Progress()).equals(whole)
     assert len(batches) == 2
+
+
+def test_a_log_shows_how_far_a_long_run_is(tiny, monkeypatch, capsys):
+    monkeypatch.setattr(detector, "STEP_POSTS", 1)
+    monkeypatch.setattr(terminal, "SECONDS_BETWEEN_LINES", 0)
+    posts = pl.DataFrame({"text": ["you", "clown"], "parent": [None, None]})
+    with terminal.shown_progress() as progress:
+        scores = detector.Detector(str(tiny), [], None).score(posts, progress)
+    assert "Scoring 2 posts: 50%" in capsys.readouterr().err
+    assert scores.count().row(0) == (2, 0)
 
 
 def test_a_models_own_code_is_never_run(tiny, tmp_path):

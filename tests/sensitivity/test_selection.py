@@ -45,9 +45,8 @@ def pool(tmp_path):
 
 def best_of(path, k, without=()):
     predicted = kg.predict_sensitivity(path)["id", "sensitivity"].rows()
-    return [key for key, _ in sorted(predicted, key=lambda r: (-r[1], r[0])) if key not in without][
-        :k
-    ]
+    ranked = sorted(predicted, key=lambda row: (-row[1], row[0]))
+    return [key for key, _ in ranked if key not in without][:k]
 
 
 def test_the_best_replies_are_written_with_their_parents(pool):

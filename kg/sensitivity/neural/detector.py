@@ -72,7 +72,8 @@ class Detector:
         What does not fit is cut from the parent's start. A post that fills the input has no room
         for its parent, and is read alone both times.
         """
-        alone = self._encode(texts, cut="right")
+        # Without special tokens, as in GPT-2, an empty post would be an empty input.
+        alone = self._encode([text or " " for text in texts], cut="right")
         replies = [row for row, parent in enumerate(parents) if parent]
         joined = self._encode([f"{parents[r]}{SEPARATOR}{texts[r]}" for r in replies], cut="left")
         return alone, {
