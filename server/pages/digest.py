@@ -124,7 +124,7 @@ class Digest:
         errors = table("detector-error")
         for name, rows in groupby(errors.rows, key=lambda row: row[0]):
             own = Table(errors.columns[1:], [row[1:] for row in rows])
-            title = f"Mean absolute error of {name} in context"
+            title = f"Mean absolute error of {name}"
             charts.append(
                 chart(title, "t (posts with |δ| of at least t)", own, step=0.1, errors=READINGS)
             )
