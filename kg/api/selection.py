@@ -128,8 +128,14 @@ def _gain_of(posts: pl.DataFrame, seed: int) -> Gain | None:
 
 def _helpful_in_pool(source: CorpusSource, pool: Corpus, chosen: str | None) -> pl.DataFrame:
     """Each post's `id` and whether its parent helped, which corpora do not keep."""
-    if isinstance(source, Path):
-        sheet = tables.read_table(source, ["tox_codes_ic"], "Give the pool as CSV or .xlsx.")
-        if column := sheet.find(chosen, HELPFUL_COLUMNS):
-            return pool.posts.select("id", gain.found_helpful(sheet, column))
-    return pool.posts.select("id", pl.lit(None, pl.Boolean).alias(HELPFUL))
+    try:
+        if not isinstance(source, Path):
+            raise ToxkgError("Only a file can say whether parents helped. Save the pool as CSV.")
+        sheet = tables.read_table(source, ["tox_codes_ic"], "Give the pool in CCC's layout.")
+        column = sheet.find(chosen, HELPFUL_COLUMNS)
+    except ToxkgError:
+        if chosen:
+            raise
+        column = None  # The pool was read, so it is only in a layout that has no such column.
+    helpful = gain.found_helpful(sheet, column) if column else pl.lit(None, pl.Boolean)
+    return pool.posts.select("id", helpful.alias(HELPFUL))

@@ -115,6 +115,9 @@ def test_a_labelled_pool_is_measured_against_all_of_itself(tmp_path):
     assert helpful[:4] == pytest.approx([30, sum(n % 2 == 0 for n in best) / 30, 101, 51 / 101])
     assert "leaves out 1 post with an unsure vote" in done.stderr
 
+    with pytest.raises(kg.ToxkgError, match="no column 'useful'"):
+        kg.select_posts(path, k=30, helpful_column="useful")
+
     picked = kg.select_posts(path, k=30, control=30)
     picked.write(tmp_path / "picked.csv")
     assert kg.selection_gain(tmp_path / "picked.csv").table.equals(picked.gain.table)
