@@ -9,9 +9,12 @@ if TYPE_CHECKING:
     from kg.api import (
         Graph,
         build_graph,
+        evaluate_detector,
         inspect_corpus,
         open_graph,
         predict_sensitivity,
+        select_posts,
+        selection_gain,
         train_sensitivity,
     )
 
@@ -20,9 +23,12 @@ __all__ = [
     "Graph",
     "ToxkgError",
     "build_graph",
+    "evaluate_detector",
     "inspect_corpus",
     "open_graph",
     "predict_sensitivity",
+    "select_posts",
+    "selection_gain",
     "train_sensitivity",
 ]
 

@@ -145,7 +145,6 @@ class _Stages:
                 *(each.annotations() for each in corpora),
             )
             ranked_by = "tk:scoreProperty" if self.by_paper else "tk:likelihoodProperty"
-            writer.derive("tallies")
             writer.load(
                 writer.construct("groups"), writer.construct("ranked-by", kind=[node(ranked_by)])
             )

@@ -10,6 +10,7 @@ import click
 from kg import __version__
 from kg.cli import (
     building,
+    context,
     exporting,
     inspecting,
     keeping,
@@ -52,6 +53,9 @@ def toxkg() -> None:
     Start with: toxkg demo
     """
 
+
+for command in (context.detector, context.select, context.gain):
+    sensitivity.sensitivity.add_command(command)
 
 for command in (
     building.demo,
