@@ -24,7 +24,8 @@ def uncovered(words: pl.Series, links: pl.DataFrame, matcher: Matcher) -> NDArra
     parts = links["name"].unique().str.to_lowercase().str.extract_all(r"\w+").explode().drop_nulls()
     is_part = words.str.strip_suffix("s").is_in(parts.str.strip_suffix("s").implode())
     is_name = np.isin(np.arange(len(words)), matcher.link(words)["row"].to_numpy())
-    return ~((is_part | words.is_in(function_words())).to_numpy() | is_name)
+    covered: NDArray[np.bool_] = (is_part | words.is_in(function_words())).to_numpy() | is_name
+    return ~covered
 
 
 def marker_words(
@@ -34,7 +35,7 @@ def marker_words(
     tables = [pl.DataFrame(schema={"row": pl.Int64, "word": pl.String, "group": pl.String})]
     for column, group in enumerate(groups):
         asked, given = labels.asked[:, column], labels.given[:, column]
-        if not given.any():
+        if not (asked & given).any():
             continue
         holders, members = asked.astype(float) @ matrix, (asked & given).astype(float) @ matrix
         floor = _wilson_floor(members, np.maximum(holders, 1))

@@ -1,9 +1,12 @@
 """The review loop: queues and samples go out, and verdicts and classifiers' scores come back."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from kg.graph import folder
-from kg.graph.writer import Writer
+
+if TYPE_CHECKING:
+    from kg.graph.writer import Writer
 
 QUEUES = ("missed-targets", "needs-context")
 QUEUE_ROWS = 500
@@ -13,7 +16,7 @@ THRESHOLD = 0.5
 READINGS = {"mae_alone": "post alone", "mae_with_parent": "with parent"}
 
 
-def replay(writer: Writer, graph_folder: Path, base: str) -> list[str]:
+def replay(writer: "Writer", graph_folder: Path, base: str) -> list[str]:
     """Bring a store that has its posts, links and groups up to date with the folder's journals.
 
     Running it again changes nothing. Returns a sentence for each journal that names absent posts.
