@@ -70,7 +70,6 @@ def assemble(graph: Path | str, settings: Settings) -> Flask:
     app.register_error_handler(ToxkgError, _explain)
 
     service = app.extensions["toxkg"] = Service(graph, settings)
-    service.latest().warm_up()
     app.wsgi_app = _at_latest_build(cast(WSGIApplication, app.wsgi_app), service, app.url_map)  # type: ignore[method-assign,assignment]
     return app
 

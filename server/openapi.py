@@ -91,7 +91,7 @@ SCHEMAS = {
                 _record(
                     annotator=TEXT,
                     in_context=TRUTH,
-                    vote=NUMBER,
+                    vote=_maybe(NUMBER),
                     label=_maybe(TEXT),
                     targets=_list(TEXT),
                 )

@@ -30,8 +30,8 @@ class Edition:
 
     def warm_up(self) -> None:
         """Do now the work that would otherwise slow down somebody's first request."""
-        self.graph.annotate([""])
         self.digest.warm_up()
+        self.graph.annotate([""])
 
 
 class Service:
@@ -60,9 +60,10 @@ class Service:
         with self._switching:
             if self._edition is old:
                 self._edition = Edition.open(self._path)
-                threading.Thread(target=self._warm_up, daemon=True).start()
+                threading.Thread(target=self.warm_up, daemon=True).start()
 
-    def _warm_up(self) -> None:
+    def warm_up(self) -> None:
+        """Work out what first requests would wait for. Requests may be answered meanwhile."""
         with suppress(ToxkgError):  # The request that needs the failed part will report it.
             self._edition.warm_up()
 

@@ -4,7 +4,8 @@ import gc
 import ipaddress
 import logging
 import socket
-from typing import Any
+import threading
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,6 +14,9 @@ from kg.cli.terminal import say
 from kg.errors import ToxkgError
 from kg.graph.folder import shown
 from kg.server import Settings, create_app
+
+if TYPE_CHECKING:
+    from flask import Flask
 
 MOST_CONNECTIONS = 500
 MOST_BODY_BYTES = 64 << 20  # Far past what the application takes, so that it words the refusal.
@@ -77,8 +81,9 @@ def serve(graph: str, host: str, port: int, public: bool, **choices: Any) -> Non
                 f"Other machines can reach {host}. Set --token, or add --public to let anyone "
                 "there read the graph."
             )
+        app = create_app(graph, settings)
         server = create_server(
-            create_app(graph, settings),
+            app,
             sockets=[listener],
             threads=settings.threads,
             connection_limit=MOST_CONNECTIONS,
@@ -86,11 +91,16 @@ def serve(graph: str, host: str, port: int, public: bool, **choices: Any) -> Non
             channel_request_lookahead=1,  # Which lets a query stop when its client has left.
             max_request_body_size=MOST_BODY_BYTES,
         )
-        gc.freeze()  # Or each full collection would pause a request to walk the concept index.
+        threading.Thread(target=_warm_up, args=[app], daemon=True).start()
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         url = f"http://{f'[{address}]' if ':' in address else address}:{port}"
         say(f"Serving {shown(graph)} at {url}/ (SPARQL at {url}/sparql). Ctrl-C stops it.")
         server.run()
+
+
+def _warm_up(app: "Flask") -> None:
+    app.extensions["toxkg"].warm_up()
+    gc.freeze()  # Or each full collection would pause a request to walk the concept index.
 
 
 def _bind(host: str, port: int) -> socket.socket:

@@ -1,14 +1,12 @@
-"""Time a running server's lookups, pages and SPARQL, the last beside Oxigraph's own server.
+"""Timing a server's start, lookups, pages and SPARQL, the last beside Oxigraph's own server.
 
-    python benchmarks/serve.py GRAPH
-
-Needs the `benchmarks` extra. Both servers listen on loopback only.
+Both servers listen on loopback only.
 """
 
-import argparse
 import http.client
 import json
 import random
+import shutil
 import socket
 import statistics
 import subprocess
@@ -22,11 +20,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote, urlencode
 
+from processes import TOXKG, Run, show, watching
+from subject import Subject
+
 import kg
 from kg.graph.vocabulary import PREFIXES, post_iri
 
-REQUESTS = 1_000
-LOAD_SECONDS = 20
+REQUESTS = 100
+LOAD_SECONDS = 10
+PAGES = ("/", "/audit", "/missed-targets?q=the", "/needs-context", "/concepts?q=a", "/editor")
 RUNAWAY = "SELECT (COUNT(*) AS ?n) { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i }"
 QUERIES = {
     "count the links": "SELECT (COUNT(*) AS ?n) { ?post tk:mentions ?concept }",
@@ -63,29 +65,29 @@ class Client:
 
 
 @contextmanager
-def running(*command: object) -> Iterator[int]:
+def running(*command: object) -> Iterator[tuple[int, Run]]:
     """Start a server on a free port, which stands for {} in the command."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     arguments = [str(part).replace("{}", str(port)) for part in command]
     with subprocess.Popen(arguments, stderr=subprocess.DEVNULL) as process:
         try:
-            while process.poll() is None:
-                with socket.socket() as probe:
-                    if probe.connect_ex(("127.0.0.1", port)) == 0:
-                        break
-                time.sleep(0.1)
-            yield port
+            with watching(process.pid) as run:
+                while process.poll() is None:
+                    with socket.socket() as probe:
+                        if probe.connect_ex(("127.0.0.1", port)) == 0:
+                            break
+                    time.sleep(0.02)
+                yield port, run
         finally:
             process.kill()
 
 
-def show(title: str, times: list[float]) -> None:
-    high = statistics.quantiles(times, n=100, method="inclusive")[-1]
-    print(f"{title:<28}{statistics.median(times):8.1f}{high:8.1f}{max(times):8.1f}", flush=True)
+def show_spread(title: str, times: list[float]) -> None:
+    show(title, f"{statistics.median(times):8.1f} ms, at worst {max(times):.1f}")
 
 
-def under_load(port: int, paths: list[str]) -> None:
+def hammer_lookups(port: int, paths: list[str]) -> None:
     done = threading.Event()
 
     def hammer(choices: list[str]) -> Counter[int]:
@@ -100,13 +102,25 @@ def under_load(port: int, paths: list[str]) -> None:
         time.sleep(LOAD_SECONDS)
         done.set()
     for title, clients in (("16 clients' lookups", lookups), ("2 clients' runaways", runaways)):
-        print(f"{title}, by status: {dict(sum((each.result() for each in clients), Counter()))}")
+        show(f"{title}, by status", dict(sum((each.result() for each in clients), Counter())))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("graph", type=Path)
-    graph = kg.open_graph(parser.parse_args().graph)
+def beside_oxigraph(client: Client, store: Path) -> None:
+    oxigraph = shutil.which("oxigraph", path=Path(sys.executable).parent) or "oxigraph"
+    with running(oxigraph, "serve-read-only", "-l", store, "-b", "127.0.0.1:{}") as (port, _):
+        for title, sparql in QUERIES.items():
+            query = urlencode({"query": PROLOGUE + sparql})
+            pairs = [
+                (client.milliseconds(f"/sparql?{query}"), Client(port).milliseconds(f"/query?{query}"))
+                for _ in range(3)
+            ]
+            ours, theirs = map(statistics.median, zip(*pairs, strict=True))
+            show(f"/sparql: {title}", f"{ours:8.1f} ms, {ours / theirs:.2f} times Oxigraph's server")
+
+
+def measure(subject: Subject, *, under_load: bool) -> None:
+    """Medians over one connection. Under load, lookups compete with queries that never end."""
+    graph = kg.open_graph(subject.graph)
     posts = graph.sparql(
         """SELECT ?corpus ?id ?text {
           ?post sioc:content ?text ; dcterms:identifier ?id ;
@@ -115,43 +129,32 @@ def main() -> None:
     ).sample(REQUESTS, with_replacement=True)
     linked = graph.sparql("SELECT DISTINCT ?concept { [] tk:implies ?concept }")["concept"]
     concepts = [urlencode({"iri": iri}) for iri in linked.sample(REQUESTS, with_replacement=True)]
+    keys = [(corpus, f"{quote(key)}?corpus={quote(corpus)}", key) for corpus, key, _ in posts.rows()]
     lookups = {
-        "Post": [f"/api/posts/{quote(i)}?corpus={quote(c)}" for c, i, _ in posts.rows()],
-        "Concept": [f"/api/concept?{iri}" for iri in concepts],
+        "Post lookup": [f"/api/posts/{query}" for _, query, _ in keys],
+        "Thread lookup": [f"/api/threads/{query}" for _, query, _ in keys[:10]],
+        "Concept lookup": [f"/api/concept?{iri}" for iri in concepts],
+        "Concept search": [f"/api/concepts?q={letter}" for letter in "abcdefghij"],
     }
     pages = {
-        "Post page": [post_iri("/", corpus, key) for corpus, key, _ in posts.rows()[:100]],
-        "Concept page": [f"/concept?{iri}" for iri in concepts[:100]],
-    } | {
-        path: [path] * 20
-        for path in ("/", "/missed-targets?q=the", "/needs-context", "/concepts?q=a", "/editor")
-    }
+        "Post page": [post_iri("/", corpus, key) for corpus, _, key in keys[:20]],
+        "Concept page": [f"/concept?{iri}" for iri in concepts[:20]],
+    } | {f"Page {path}": [path] * 5 for path in PAGES}
 
-    ours = (sys.executable, "-m", "kg", "serve", graph.path, "--port", "{}", "--timeout", 10)
-    oxigraph = Path(sys.executable).with_name("oxigraph")
-    theirs = (oxigraph, "serve-read-only", "-l", graph.reader.build / "store", "-b", "127.0.0.1:{}")
-    with running(*ours) as port, running(*theirs) as peer_port:
+    start = time.perf_counter()
+    with running(*TOXKG, "serve", subject.graph, "--port", "{}", "--timeout", 5) as (port, run):
         client = Client(port)
-        print(f"{'Milliseconds':<28}{'median':>8}{'99th':>8}{'worst':>8}")
+        client.milliseconds(lookups["Post lookup"][0])
+        show("Server, from start to its first lookup", f"{time.perf_counter() - start:8.2f} s")
+        for path in PAGES:
+            client.milliseconds(path)
+        client.milliseconds("/api/annotate", {"text": ""})
+        show("  to every page", f"{time.perf_counter() - start:8.2f} s")
         for title, paths in (lookups | pages).items():
-            show(title, [client.milliseconds(path) for path in paths])
-        show("Annotate", [client.milliseconds("/api/annotate", {"text": t}) for t in posts["text"]])
-
-        print(f"\n{'Median milliseconds':<28}{'toxkg':>8}{'Oxigraph':>9}{'ratio':>7}")
-        for title, sparql in QUERIES.items():
-            query = urlencode({"query": PROLOGUE + sparql})
-            pairs = [
-                (
-                    client.milliseconds(f"/sparql?{query}"),
-                    Client(peer_port).milliseconds(f"/query?{query}"),
-                )
-                for _ in range(7)
-            ]
-            mine, peer = map(statistics.median, zip(*pairs, strict=True))
-            print(f"{title:<28}{mine:8.0f}{peer:9.0f}{mine / peer:7.2f}", flush=True)
-        print()
-        under_load(port, [*lookups["Post"], *lookups["Concept"]])
-
-
-if __name__ == "__main__":
-    main()
+            show_spread(title, [client.milliseconds(path) for path in paths])
+        texts = posts["text"].head(20)
+        show_spread("Annotate", [client.milliseconds("/api/annotate", {"text": t}) for t in texts])
+        beside_oxigraph(client, subject.store)
+        show("Server's peak memory, with its workers", f"{run.gigabytes:8.2f} GB")
+        if under_load:
+            hammer_lookups(port, [*lookups["Post lookup"], *lookups["Concept lookup"]])
