@@ -9,8 +9,7 @@ import polars as pl
 from pyoxigraph import Literal, NamedNode
 
 from kg import holdings
-from kg.audit import ranking
-from kg.audit.equation import passes
+from kg.audit import lookalikes, ranking, scoring
 from kg.audit.groups import own_groups
 from kg.audit.review import replay
 from kg.audit.sampling import balanced_sample
@@ -35,6 +34,10 @@ BATCH_POSTS = 40_000
 LAST_QUERIES = (
     "shortlist-missed-targets",
     "shortlist-needs-context",
+    "shortlist-predicted-groups",
+    "concept-misses",
+    "unsupported",
+    "uncovered",
     "glosses",
     "shifts",
     "totals",
@@ -82,9 +85,8 @@ def _make_store(
         detecting = background.submit(run.detect_misses, posts, links, matcher)
         run.weigh_concepts(posts, links)
         storing = background.submit(run.store_posts, corpora)
-        scoring = background.submit(run.score_posts, "tk:Category", "category_score")
-        run.score_posts("tk:Concept", "score")
-        for stage in (storing, detecting, scoring):
+        run.score_posts(corpora, links)
+        for stage in (storing, detecting):
             stage.result()
 
         with progress.stage("Ranking the queues"):
@@ -143,6 +145,7 @@ class _Stages:
                 sensitivity.of_model(base, self.model, recipe.model),
                 *(each.description() for each in corpora),
                 *(each.annotations() for each in corpora),
+                *map(lookalikes.of_corpus, corpora),
             )
             ranked_by = "tk:scoreProperty" if self.by_paper else "tk:likelihoodProperty"
             writer.load(
@@ -200,7 +203,6 @@ class _Stages:
             if self.by_paper:
                 ranking.rank_by_equation(self.writer, posts, links, self.recipe.base)
 
-    def score_posts(self, over: str, stored_as: str) -> None:
-        with self.progress.stage(f"Working out each post's {stored_as.replace('_', ' ')}"):
-            for values in passes(self.writer.lookup("scored-groups"), stored_as):
-                self.writer.derive("scores", over=[node(over)], **values)
+    def score_posts(self, corpora: list[CorpusTriples], links: pl.DataFrame) -> None:
+        with self.progress.stage("Scoring posts"):
+            scoring.store_scores(self.writer, corpora, links)

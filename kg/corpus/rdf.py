@@ -7,10 +7,10 @@ import polars as pl
 from pyoxigraph import NamedNode
 
 from kg.corpus.model import SUBTYPES, Corpus
-from kg.corpus.targets import Target, group_of, known_targets, plain_name
+from kg.corpus.targets import NONE, Target, group_of, known_targets, plain_name
 from kg.graph.provenance import Facts, Origin, node, of_file, statements
 from kg.graph.triples import describe, iri, segments, term, text, typed
-from kg.graph.vocabulary import PREFIXES, segment
+from kg.graph.vocabulary import PREFIXES, expand, segment
 
 
 @dataclass(frozen=True)
@@ -152,11 +152,14 @@ class CorpusTriples:
             "tk:verdictLabel": text("label"),
         }
         annotators = {"rdf:type": term("prov:Person"), "dcterms:identifier": text("annotator")}
-        given = judgements.explode("targets")
+        # Someone who was asked and named nothing gave "none", unlike someone who was not asked.
+        was_asked = judgements.filter(pl.col("targets").is_not_null())
+        given = was_asked.explode("targets")
+        target = self._target("targets").fill_null(expand(f"group:{NONE}"))
         return (
             describe(judgements, judgement, properties)
             + describe(judgements.unique("annotator"), annotator, annotators)
-            + describe(given, judgement, {"tk:gaveTarget": iri(self._target("targets"))})
+            + describe(given, judgement, {"tk:gaveTarget": iri(target)})
         )
 
     def _other_targets(self) -> bytes:

@@ -9,10 +9,12 @@ from pathlib import Path
 from pyoxigraph import Store
 
 from kg.audit.review import replay
-from kg.graph import folder
+from kg.graph import folder, queries
 from kg.graph.reader import Reader
 from kg.graph.vocabulary import PREFIXES
 from kg.graph.writer import Writer
+
+AFTER_VERDICTS = ("shortlist-missed-targets", "shortlist-needs-context", "concept-misses")
 
 
 @dataclass
@@ -41,9 +43,8 @@ def amending(graph: Path) -> Iterator[tuple[Reader, Outcome]]:
             Store.read_only(str(store)).backup(copy)
             with Writer(copy) as writer:
                 notes = replay(writer, graph, reader.base)
-                unlist = "DELETE WHERE { ?post tk:shortlistedFor ?queue }"
-                writer.store.update(unlist, prefixes=PREFIXES)
-                writer.derive("shortlist-missed-targets")
-                writer.derive("shortlist-needs-context")
+                forget = queries.load("build/queues-forget").sparql
+                writer.store.update(forget, prefixes=PREFIXES)
+                writer.load(*map(writer.construct, AFTER_VERDICTS))
             if store == stores[0]:  # The others lack each other's posts.
                 outcome.notes += notes
