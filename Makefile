@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+NEURAL := .venv/neural
+TORCH ?= torch
 
 .PHONY: demo test lint model
 
@@ -11,16 +13,25 @@ test: $(INSTALLED)
 	$(BIN)/pytest
 
 # mypy cannot follow setuptools' package-dir, so it gets the package as the wheel lays it out.
-lint: $(INSTALLED)
+lint: $(NEURAL)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	rm -rf build/typed && mkdir -p build/typed
 	cp -R kg build/typed && cp -R ontology queries server build/typed/kg
 	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache -p kg
 
+# docs/model-card.md names the files of the shipped model's pool.
 CORPUS ?= ccc
-model: $(INSTALLED)
-	$(BIN)/toxkg sensitivity train $(CORPUS) --model fast -o kg/sensitivity/fast.npz
+POOL ?= hatexplain
+model: $(NEURAL)
+	$(BIN)/toxkg sensitivity distill $(CORPUS) $(addprefix --pool ,$(POOL)) \
+		--teacher accurate --student fast -o kg/sensitivity/fast.npz
+	sed '/^## Figures/q' docs/model-card.md > build.md
+	(echo; $(BIN)/toxkg sensitivity card) | cat build.md - > docs/model-card.md && rm build.md
+
+$(NEURAL): $(INSTALLED)
+	$(BIN)/pip install --quiet --disable-pip-version-check '$(TORCH)' --editable '.[neural]'
+	touch $@
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv

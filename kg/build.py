@@ -28,6 +28,7 @@ from kg.linking.ontology import read_ontology
 from kg.linking.terms import Terms, read_terms
 from kg.progress import Progress
 from kg.recipe import Recipe
+from kg.sensitivity import prediction
 from kg.sensitivity import rdf as sensitivity
 from kg.sensitivity.model import Model
 
@@ -174,9 +175,10 @@ class _Stages:
         with self.progress.stage("Storing posts and predicting sensitivity", total) as advance:
             for each in corpora:
                 for posts in each.corpus.posts.iter_slices(BATCH_POSTS):
-                    predictions = sensitivity.predictions(each, posts, self.model)
+                    known = prediction.predictors(posts, each.corpus, self.recipe.text_only)
+                    predicted = known.hstack(prediction.predict(self.model, known, advance))
+                    predictions = sensitivity.predictions(each.base, each.post(), predicted)
                     self.writer.load(each.posts(posts), each.votes(posts), predictions)
-                    advance(len(posts))
                 self.writer.load(sensitivity.chances(each))
             self.writer.derive("context")
             self.writer.derive("excess-delta")

@@ -27,6 +27,7 @@ class Recipe:
     core: bool = True
     terms: Path | None = None
     model: Path = SHIPPED
+    text_only: bool = False
     method: Method = "default"
     seed: int = 0
     base: str = DEFAULT_BASE

@@ -52,7 +52,9 @@ def _page(item: Schema, **more: Schema) -> Schema:
 _ANNOTATED = {
     "concepts": _named("Links"),
     "scores": _record(by_group=_map(NUMBER)),
-    "sensitivity": _record(predicted=NUMBER, model=TEXT),
+    "sensitivity": _record(
+        predicted=NUMBER, predicted_delta=NUMBER, predicted_flip=NUMBER, model=TEXT
+    ),
 }
 _ID = {"type": ["string", "integer", "null"]}
 SCHEMAS = {
@@ -108,6 +110,8 @@ SCHEMAS = {
         ),
         sensitivity=_record(
             predicted=NUMBER,
+            predicted_delta=NUMBER,
+            predicted_flip=NUMBER,
             model=TEXT,
             measured_delta=_maybe(NUMBER),
             measured_sensitive=_maybe(TRUTH),

@@ -5,13 +5,22 @@ from kg.api.detector import evaluate_detector
 from kg.api.graph import Graph, open_graph
 from kg.api.inspecting import inspect_corpus
 from kg.api.selection import select_posts, selection_gain
-from kg.api.sensitivity import predict_sensitivity, train_sensitivity
+from kg.api.sensitivity import (
+    distill_sensitivity,
+    evaluate_sensitivity,
+    load_model,
+    predict_sensitivity,
+    train_sensitivity,
+)
 
 __all__ = [
     "Graph",
     "build_graph",
+    "distill_sensitivity",
     "evaluate_detector",
+    "evaluate_sensitivity",
     "inspect_corpus",
+    "load_model",
     "open_graph",
     "predict_sensitivity",
     "select_posts",

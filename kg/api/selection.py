@@ -7,15 +7,16 @@ from typing import Any
 import polars as pl
 
 from kg.api.arguments import Source, read_options
+from kg.api.sensitivity import load_model
 from kg.audit.review import tables, workbook
-from kg.corpus import Corpus, ReadOptions, ccc
+from kg.corpus import Corpus, ReadOptions, read_corpus
 from kg.errors import ToxkgError, counted
 from kg.files import STANDARD_OUTPUT, replacing
 from kg.holdings import CorpusSource, Intake
 from kg.progress import Progress
-from kg.sensitivity import gain, selection
+from kg.sensitivity import gain, prediction, selection
 from kg.sensitivity.gain import BY_MODEL, HELPFUL, HELPFUL_COLUMNS, PICKED_BY, RANDOM, Gain
-from kg.sensitivity.model import SHIPPED, Model
+from kg.sensitivity.model import Model
 
 
 @dataclass(frozen=True)
@@ -60,13 +61,19 @@ def select_posts(
         raise ToxkgError(
             f"k is {k} and control is {control}. Give at least 1 for k, and at least 0 for control."
         )
-    model = model if isinstance(model, Model) else Model.load(model or SHIPPED)
+    model = load_model(model)
     intake = Intake(read_options(reading), None, {}, progress or Progress())
     source = intake.locate(pool)
     corpus = intake.read_all([source])[0].corpus
     posts, is_labelled, notes = selection.candidates(corpus, k)
-    with intake.progress.stage("Predicting"):
-        posts = posts.hstack(model.predict(posts["text"]).select("sensitivity", "cross_validated"))
+    with intake.progress.stage("Predicting", len(posts)) as advance:
+        predictors = prediction.predictors(posts, corpus, text_only)
+        posts = posts.hstack(prediction.predict(model, predictors, advance))
+    if voted := posts["with_votes"].sum():
+        notes.append(
+            f"{voted:,} posts were ranked with their votes without context, which the paper "
+            "does not use. To compare with it, add --text-only."
+        )
     picked = selection.pick(posts, k, control, seed)
     rows = selection.handout(picked, corpus)
     if seen := posts["cross_validated"].sum():
@@ -98,7 +105,7 @@ def selection_gain(path: Source, *, seed: int = 0, helpful_column: str | None = 
     sides = sheet.values(PICKED_BY).str.to_lowercase()
     unknown = ~sides.is_in([BY_MODEL, RANDOM]).fill_null(False)
     sheet.refuse(PICKED_BY, unknown, f"is neither {BY_MODEL} nor {RANDOM}. Put back what it said.")
-    corpus = ccc.read(sheet, ReadOptions())
+    corpus = read_corpus(Path(path), ReadOptions())
     column = sheet.find(helpful_column, HELPFUL_COLUMNS)
     helpful = gain.found_helpful(sheet, column) if column else pl.lit(None, pl.Boolean)
     posts = corpus.posts.select("id", sides, helpful.alias(HELPFUL))

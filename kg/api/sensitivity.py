@@ -1,36 +1,137 @@
-"""Training and running sensitivity models from Python."""
+"""Training, comparing and running sensitivity models from Python."""
 
-from typing import Any
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from kg.api.arguments import Source, read_options
+from kg.api.arguments import Source, read_options, several
+from kg.errors import ToxkgError
 from kg.holdings import CorpusSource, Holding, Intake
 from kg.progress import Progress
+from kg.sensitivity import examples, prediction
+from kg.sensitivity.checkpoints import resumable
+from kg.sensitivity.kinds import TABLE_2, class_of, is_neural
 from kg.sensitivity.model import SHIPPED, Model
+from kg.sensitivity.regressor import Run
+
+if TYPE_CHECKING:
+    from kg.sensitivity.distillation import Sampling
+
+# The functions import what they train with, as scikit-learn takes over a second to load.
 
 
 def train_sensitivity(
-    corpus: CorpusSource, *, seed: int = 0, progress: Progress | None = None, **reading: Any
+    corpus: CorpusSource,
+    *,
+    model: str = "fast",
+    encoder: str | None = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+    **reading: Any,
 ) -> Model:
-    """Fit the `fast` model to a corpus that has votes both without and with the parent."""
-    from kg.sensitivity.training import train  # scikit-learn takes over a second to import.
+    """Fit a kind of model to a corpus that has votes both without and with the parent."""
+    from kg.sensitivity.training import train
 
-    read = _read(corpus, progress, reading)
-    return train(read.corpus, read.name, seed=seed, progress=progress or Progress())
+    with _job("train", corpus, [model], encoder, seed, progress, reading) as (posts, card, run):
+        return train(posts, model, card | {"kind": model}, run)
+
+
+def evaluate_sensitivity(
+    corpus: CorpusSource,
+    *,
+    models: str | Sequence[str] = TABLE_2,
+    encoder: str | None = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+    **reading: Any,
+) -> pl.DataFrame:
+    """The paper's Table 2: MSE, MAE, AUPR and AUC, times 100, over three 80/10/10 splits."""
+    from kg.sensitivity.evaluation import evaluate
+
+    kinds = list(dict.fromkeys(several(models)))
+    with _job("evaluate", corpus, kinds, encoder, seed, progress, reading) as (posts, _, run):
+        return evaluate(posts, kinds, run)
+
+
+def distill_sensitivity(
+    corpus: CorpusSource,
+    pool: CorpusSource | Sequence[CorpusSource],
+    *,
+    teacher: str = "accurate",
+    student: str = "fast",
+    cycles: int = 1,
+    per_cycle: int | None = None,
+    sampling: "Sampling" = "teacher",
+    encoder: str | None = None,
+    pool_text_column: str | None = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+    **reading: Any,
+) -> Model:
+    """Train a student on a corpus, and on a pool of unlabelled posts as a teacher scores them.
+
+    By default the cycles share out the whole pool. The card has the error after each.
+    """
+    from kg.sensitivity.distillation import Course, distill, unlabelled
+
+    course = Course(
+        teacher=teacher, student=student, cycles=cycles, per_cycle=per_cycle, sampling=sampling
+    )
+    if not several(pool):
+        raise ToxkgError("There is no pool. Give at least one file of unlabelled posts.")
+    pooled = [_read(each, progress, {"text_column": pool_text_column}) for each in several(pool)]
+    texts = pl.concat(each.corpus.posts["text"] for each in pooled)
+    job = (course, examples.digest(texts.to_frame()))
+    with _job(job, corpus, [teacher, student], encoder, seed, progress, reading) as started:
+        posts, card, run = started
+        card |= {"kind": student, "pool": [each.name for each in pooled]}
+        return distill(posts, unlabelled(texts, posts), course, card, run)
 
 
 def predict_sensitivity(
     corpus: CorpusSource,
     *,
     model: Model | Source | None = None,
+    text_only: bool = False,
     progress: Progress | None = None,
     **reading: Any,
 ) -> pl.DataFrame:
-    """Each post's `id`, predicted `sensitivity`, and whether that is `cross_validated`."""
-    model = model if isinstance(model, Model) else Model.load(model or SHIPPED)
-    posts = _read(corpus, progress, reading).corpus.posts
-    return posts.select("id").hstack(model.predict(posts["text"]))
+    """Each post's `id`, `sensitivity`, `shift` and `flip`, and how they were predicted."""
+    model, read = load_model(model), _read(corpus, progress, reading).corpus
+    posts = prediction.predictors(read.posts, read, text_only)
+    with (progress or Progress()).stage("Predicting", len(posts)) as advance:
+        return posts.select("id").hstack(prediction.predict(model, posts, advance))
+
+
+def load_model(model: Model | Source | None = None) -> Model:
+    """A sensitivity model from its file; by default, the one that comes with toxkg."""
+    return model if isinstance(model, Model) else Model.load(model or SHIPPED)
+
+
+@contextmanager
+def _job(
+    name: object,
+    corpus: CorpusSource,
+    kinds: Sequence[str],
+    encoder: str | None,
+    seed: int,
+    progress: Progress | None,
+    reading: dict[str, Any],
+) -> Iterator[tuple[pl.DataFrame, dict[str, Any], Run]]:
+    """The posts to learn from, the start of a model card, and a run that can be resumed."""
+    defaults = [class_of(kind).default_encoder for kind in kinds]  # Refuses before any long work.
+    if encoder and not any(map(is_neural, kinds)):
+        raise ToxkgError("Only accurate and bertr have an encoder. Choose one, or drop --encoder.")
+    read, seed = _read(corpus, progress, reading), seed % 2**32
+    posts = examples.gold(read.corpus, read.name)
+    card = {
+        "trained_on": read.name,
+        "encoders": sorted({encoder or default for default in defaults if default}),
+    }
+    with resumable(name, examples.digest(posts), encoder, seed) as checkpoints:
+        yield posts, card, Run(seed, encoder, checkpoints, progress or Progress())
 
 
 def _read(corpus: CorpusSource, progress: Progress | None, reading: dict[str, Any]) -> Holding:

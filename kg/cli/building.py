@@ -25,7 +25,7 @@ DEMO_TABLES = {
     ),
     "needs-context": (
         "Replies that most need their parent",
-        ["id", "sensitivity", "text", "parent"],
+        ["id", "flip", "sensitivity", "text", "parent"],
     ),
 }
 
@@ -51,6 +51,7 @@ DEMO_TABLES = {
 )
 @options.seed
 @options.model
+@options.text_only
 @click.option(
     "--base-iri",
     default=DEFAULT_BASE,

@@ -1,7 +1,6 @@
 """`toxkg sensitivity detector`, `select` and `gain`."""
 
 import shlex
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,36 +8,18 @@ import click
 
 import kg
 from kg.cli import options
-from kg.cli.sensitivity import _keep_inputs
-from kg.cli.terminal import print_table, say, shown_progress
+from kg.cli.inspecting import reading_options
+from kg.cli.terminal import print_frame, say, shown_progress
 from kg.errors import counted
 from kg.files import STANDARD_OUTPUT
-from kg.graph.results import Table
-from kg.sensitivity.plots import check_plot_path
 
 if TYPE_CHECKING:
     from kg.api.detector import ErrorCurves
     from kg.sensitivity.gain import Gain
 
 
-def _checked_plot(_context: object, _option: object, path: Path | None) -> Path | None:
-    if path:
-        check_plot_path(path)
-    return path
-
-
-plot = click.option(
-    "--plot",
-    type=options.PATH,
-    callback=_checked_plot,
-    metavar="FILE",
-    help="Draw the figure, as .png, .svg or .pdf.",
-)
 helpful_column = click.option(
     "--helpful-column", metavar="C", help="The column that says whether the parent helped."
-)
-table_format = click.option(
-    "--format", "form", type=click.Choice(["table", "csv", "json"]), default="table"
 )
 
 
@@ -59,8 +40,8 @@ table_format = click.option(
 @options.id_column
 @click.option("--score-column", metavar="C", help="The column of scores for the post alone.")
 @click.option("--with-parent-column", metavar="C", help="The column of scores with the parent.")
-@plot
-@table_format
+@options.plot
+@options.table_format
 def detector(graph: Path, plot: Path | None, form: str, **choices: Any) -> None:
     """Show a toxicity detector's error on ever more sensitive posts, with and without the parent.
 
@@ -91,14 +72,12 @@ def detector(graph: Path, plot: Path | None, form: str, **choices: Any) -> None:
     help="FILE.xlsx, FILE.csv, or '-' for stdout. A pool that has its labels needs none.",
 )
 @options.model
-@click.option("--text-only", is_flag=True, help="Rank by nothing but each post's text.")
+@options.text_only
 @options.seed
-@options.id_column
-@options.text_column
-@click.option("--parent-column", metavar="C", help="The column of parents' ids or texts.")
 @helpful_column
-@plot
-@table_format
+@options.plot
+@options.table_format
+@reading_options
 def select(pool: str, output: Path | None, plot: Path | None, form: str, **choices: Any) -> None:
     """Pick the posts that are most worth annotating in context.
 
@@ -108,7 +87,7 @@ def select(pool: str, output: Path | None, plot: Path | None, form: str, **choic
 
     if output:
         check_handout_path(output)
-        _keep_inputs(output, pool, choices["model"])
+        options.check_output(output, pool, choices["model"])
     with shown_progress() as progress:
         picked = kg.select_posts(pool, progress=progress, **choices)
     for note in picked.notes:
@@ -134,20 +113,16 @@ def select(pool: str, output: Path | None, plot: Path | None, form: str, **choic
 @click.argument("file", type=options.PATH)
 @options.seed
 @helpful_column
-@plot
-@table_format
+@options.plot
+@options.table_format
 def gain(file: Path, plot: Path | None, form: str, **choices: Any) -> None:
     """Show the gain over random posts, once a file from 'select' has its labels."""
     _report(kg.selection_gain(file, **choices), form, plot)
 
 
 def _report(result: "ErrorCurves | Gain", form: str | None, plot: Path | None) -> None:
-    table = result.table
-    if form == "table":
-        print_table(Table(table.columns, table.rows()))
-    elif form:
-        text = table.write_csv() if form == "csv" else f"{table.write_json()}\n"
-        sys.stdout.buffer.write(text.encode())
+    if form:
+        print_frame(result.table, form)
     for note in result.notes:
         say(note)
     if plot:

@@ -1,48 +1,119 @@
-"""`toxkg sensitivity train` and `predict`."""
+"""`toxkg sensitivity train`, `evaluate`, `distill`, `predict` and `card`."""
 
+import json
 import shlex
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import kg
 from kg.cli import options
-from kg.cli.terminal import say, shown_progress
-from kg.errors import ToxkgError
+from kg.cli.inspecting import reading_options
+from kg.cli.terminal import print_frame, say, shown_progress
 from kg.files import replacing
+from kg.sensitivity import card as cards
+from kg.sensitivity.kinds import KINDS, TABLE_2
+
+if TYPE_CHECKING:
+    from kg.sensitivity.model import Model
+
+KIND = click.Choice(KINDS, case_sensitive=False)
+model_output = click.option(
+    "-o", "--output", type=options.PATH, required=True, metavar="MODEL", help="A file."
+)
+encoder = click.option(
+    "--encoder", metavar="NAME_OR_FOLDER", help="A Hugging Face model, for accurate or bertr."
+)
 
 
 @click.group()
 def sensitivity() -> None:
-    """Train and run models of context sensitivity."""
+    """Train, compare and use models of context sensitivity."""
 
 
 @sensitivity.command()
 @click.argument("corpus")
-@click.option("--model", type=click.Choice(["fast"]), default="fast", help="The kind of model.")
-@click.option("-o", "--output", type=options.PATH, required=True, metavar="MODEL", help="A file.")
+@click.option("--model", type=KIND, default="fast", help="The kind of model. Default: fast.")
+@model_output
+@encoder
 @options.seed
-@options.id_column
-@options.text_column
-def train(corpus: str, model: str, output: Path, **choices: Any) -> None:
+@reading_options
+def train(corpus: str, output: Path, **choices: Any) -> None:
     """Fit a model to a corpus with votes both without and with the parent."""
-    _keep_inputs(output, corpus)
+    options.check_output(output, corpus)
     with shown_progress() as progress:
         trained = kg.train_sensitivity(corpus, progress=progress, **choices)
-    trained.save(output)
-    quality = trained.card["cross_validation"]
-    figures = ", ".join(f"{name.upper()} {value:.4f}" for name, value in quality.items())
-    say(f"Trained {model} on {trained.card['posts']:,} posts. Cross-validated: {figures}.")
-    say(f"Next: toxkg sensitivity predict CORPUS --model {shlex.quote(str(output))} -o FILE.csv")
+    _deliver(trained, output)
+
+
+@sensitivity.command()
+@click.argument("corpus")
+@click.option(
+    "--model",
+    "models",
+    type=KIND,
+    multiple=True,
+    default=TABLE_2,
+    help="A kind of model. May be repeated. Default: the paper's six.",
+)
+@encoder
+@options.seed
+@options.table_format
+@reading_options
+def evaluate(corpus: str, form: str, **choices: Any) -> None:
+    """Compare kinds of model on three random 80/10/10 splits, as the paper's Table 2 does."""
+    with shown_progress() as progress:
+        table = kg.evaluate_sensitivity(corpus, progress=progress, **choices)
+    print_frame(table, form)
+    say("Text only. Every figure is times 100, and _se is its standard error over the splits.")
+
+
+@sensitivity.command()
+@click.argument("corpus")
+@click.option(
+    "--pool",
+    multiple=True,
+    required=True,
+    metavar="FILE",
+    help="Unlabelled posts. May be repeated.",
+)
+@click.option("--teacher", type=KIND, default="accurate", help="Default: accurate.")
+@click.option("--student", type=KIND, default="fast", help="Default: fast.")
+@model_output
+@click.option("--cycles", type=click.IntRange(1, 100), default=1, metavar="N", help="Default: 1.")
+@click.option(
+    "--per-cycle",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="The posts that each cycle adds. Default: the cycles share out the whole pool.",
+)
+@click.option(
+    "--sampling",
+    type=click.Choice(["teacher", "random"]),
+    default="teacher",
+    help="Add the posts that the teacher finds most sensitive (the default), or random ones.",
+)
+@options.plot
+@encoder
+@click.option("--pool-text-column", metavar="C", help="The pool's column of texts.")
+@options.seed
+@reading_options
+def distill(corpus: str, output: Path, plot: Path | None, **choices: Any) -> None:
+    """Train a student on a corpus, and on unlabelled posts as a teacher scores them."""
+    options.check_output(output, corpus, *choices["pool"])
+    with shown_progress() as progress:
+        student = kg.distill_sensitivity(corpus, progress=progress, **choices)
+    _deliver(student, output)
+    if plot:
+        cards.plot_cycles(student.card, plot)
+        say(f"Drew {plot}.")
 
 
 @sensitivity.command()
 @click.argument("corpus")
 @options.model
-@click.option(
-    "--text-only", is_flag=True, help="Use nothing but each post's text, as 'fast' always does."
-)
+@options.text_only
 @click.option(
     "-o",
     "--output",
@@ -51,23 +122,35 @@ def train(corpus: str, model: str, output: Path, **choices: Any) -> None:
     metavar="FILE.csv",
     help="Or '-' for stdout.",
 )
-@options.id_column
-@options.text_column
-def predict(corpus: str, text_only: bool, output: Path, **choices: Any) -> None:
-    """Predict how far each post's toxicity would shift with its parent shown."""
-    _keep_inputs(output, corpus, choices["model"])
+@reading_options
+def predict(corpus: str, model: Path | None, output: Path, **choices: Any) -> None:
+    """Predict how each post's toxicity would shift with its parent shown."""
+    options.check_output(output, corpus, model)
+    loaded = kg.load_model(model)
     with shown_progress() as progress:
-        predictions = kg.predict_sensitivity(corpus, progress=progress, **choices)
-    table = predictions.select("id", "sensitivity").write_csv(float_scientific=False).encode()
+        predictions = kg.predict_sensitivity(corpus, model=loaded, progress=progress, **choices)
     with replacing(output) as file:
-        file.write(table)
+        file.write(predictions.write_csv(float_scientific=False).encode())
     if output.is_file():
         say(f"Wrote {len(predictions):,} predictions to {output}.")
+    if voted := predictions["with_votes"].sum():
+        say(f"{voted:,} of them use the post's votes without context. --text-only turns that off.")
     if seen := predictions["cross_validated"].sum():
         say(f"The model was trained on {seen:,} of these posts, so theirs are cross-validated.")
+    say(cards.advice(loaded.card, with_votes=2 * voted > len(predictions)))
 
 
-def _keep_inputs(output: Path, *inputs: str | Path | None) -> None:
-    for path in filter(None, inputs):
-        if output.exists() and Path(path).exists() and output.samefile(path):
-            raise ToxkgError(f"Writing to {output} would destroy an input. Choose another name.")
+@sensitivity.command()
+@click.argument("model", type=options.PATH, required=False)
+@click.option("--json", "as_json", is_flag=True, help="Print the card as JSON.")
+def card(model: Path | None, as_json: bool) -> None:
+    """Show what a model learned from, how good it is, and what each threshold buys."""
+    found = kg.load_model(model).card
+    click.echo(json.dumps(found, indent=1) if as_json else cards.as_markdown(found))
+
+
+def _deliver(model: "Model", output: Path) -> None:
+    model.save(output)
+    click.echo(cards.summary(model.card))
+    name = shlex.quote(str(output))
+    say(f"Next: toxkg sensitivity card {name}, or toxkg build CORPUS --model {name} -o GRAPH")

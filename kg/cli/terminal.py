@@ -13,6 +13,7 @@ import click
 from kg.progress import Progress
 
 if TYPE_CHECKING:
+    import polars as pl
     import rich.progress
 
     from kg.graph.results import Table, Value
@@ -84,6 +85,17 @@ def shown_progress() -> Iterator[Progress]:
     ) as bars:
         bars.console.show_cursor(True)  # Ctrl-C kills outright, and would leave it hidden.
         yield _Bars(bars)
+
+
+def print_frame(frame: "pl.DataFrame", form: str) -> None:
+    """Print a small result as a table, CSV or JSON."""
+    from kg.graph.results import Table
+
+    if form == "table":
+        print_table(Table(frame.columns, frame.rows()))
+    else:
+        text = frame.write_csv() if form == "csv" else f"{frame.write_json()}\n"
+        sys.stdout.buffer.write(text.encode())
 
 
 def print_table(table: "Table") -> None:

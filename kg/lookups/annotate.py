@@ -31,10 +31,15 @@ def annotate(
         {
             "concepts": describe_links({c: implied[c] for c in own}, found, concepts.labels),
             "scores": {"by_group": by_group},
-            "sensitivity": {"predicted": predicted, "model": model.title(cross_validated)},
+            "sensitivity": {
+                "predicted": predicted["sensitivity"],
+                "predicted_delta": predicted["shift"],
+                "predicted_flip": predicted["flip"],
+                "model": model.title(predicted["cross_validated"]),
+            },
         }
-        for own, found, by_group, (predicted, cross_validated) in zip(
-            asserted, mentions, scores, model.predict(column).rows(), strict=True
+        for own, found, by_group, predicted in zip(
+            asserted, mentions, scores, model.predict(column).to_dicts(), strict=True
         )
     ]
 

@@ -47,6 +47,8 @@ def describe_post(reader: Reader, matcher: Matcher, post_id: str, corpus: str | 
         "scores": _scores(reader, post),
         "sensitivity": {
             "predicted": post.one("tk:predictedSensitivity"),
+            "predicted_delta": post.one("tk:predictedDelta"),
+            "predicted_flip": post.one("tk:predictedFlip"),
             "model": Facts(reader, post.one("tk:predictedBy")).one("dcterms:title"),
             "measured_delta": post.one("tk:delta"),
             "measured_sensitive": post.one("tk:sensitive"),

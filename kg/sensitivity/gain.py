@@ -76,7 +76,7 @@ def outcomes(posts: pl.DataFrame, votes: pl.DataFrame) -> pl.DataFrame:
 
 def found_helpful(sheet: Sheet, column: str) -> pl.Series:
     """Whether most annotators found each parent helpful, from their answers or their share."""
-    answer = pl.element().str.to_lowercase().replace({"y": "1", "n": "0"} | cells.TRUTH)
+    answer = pl.element().str.to_lowercase().replace(cells.spellings({}))
     answers = cells.lists(sheet, column).list.eval(answer.cast(pl.Float64, strict=False))
     valid = answers.list.eval(pl.element().is_between(0, 1).fill_null(False)).list.all()
     sheet.refuse(

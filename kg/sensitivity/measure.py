@@ -7,6 +7,7 @@ import polars as pl
 from kg.graph.triples import describe, iri, typed
 from kg.graph.writer import Writer
 
+MAJORITY = 0.5  # From this share of toxic votes, the verdict is "toxic".
 COUNTS = {
     "votes": "tk:votes",
     "toxic": "tk:toxicVotes",
@@ -24,6 +25,13 @@ def paired(votes: pl.DataFrame) -> pl.DataFrame:
             sure.filter(condition="in_context"), "id", suffix="_in_context", maintain_order="left"
         )
         .select("id", *COUNTS)
+    )
+
+
+def votes_alone(votes: pl.DataFrame) -> pl.DataFrame:
+    """Each post's `raters` without the parent, and their toxic `share`. Unsure counts half."""
+    return votes.filter(pl.col("votes") > 0, condition="alone").select(
+        "id", raters="votes", share=(pl.col("toxic") + pl.col("unsure") / 2) / pl.col("votes")
     )
 
 

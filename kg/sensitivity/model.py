@@ -1,10 +1,8 @@
 """A trained sensitivity model: predicting with it, and its file."""
 
-import hashlib
-import json
 import zipfile
 import zlib
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,76 +11,80 @@ import polars as pl
 
 from kg.errors import ToxkgError
 from kg.files import replacing
-from kg.sensitivity.ngrams import post_words, word_ngrams
+from kg.sensitivity.card import basis
+from kg.sensitivity.examples import fingerprints
+from kg.sensitivity.kinds import class_of
+from kg.sensitivity.outcomes import Outcomes
+from kg.sensitivity.regressor import TARGETS, Matrix, Regressor, packed, part_of, unpacked
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("fast.npz")
-BATCH_POSTS = 50_000
+LARGEST_BYTES = 8 << 30  # Unpacked.
+REGRESSOR = "regressor/"
 
 
-def fingerprints(texts: pl.Series) -> pl.Series:
-    """A stable 64-bit hash of each text, whatever its line ends or surrounding spaces."""
-    plain = texts.str.replace_all("\r", "", literal=True).str.strip_chars().cast(pl.Binary)
-    digests = b"".join(hashlib.blake2b(text, digest_size=8).digest() for text in plain.to_list())
-    return pl.Series("fingerprint", np.frombuffer(digests, "<u8"))
+@dataclass(frozen=True)
+class HeldOut:
+    """Each training post's `fingerprint`, in order, and its `scores` from the `fold` it was in."""
+
+    fingerprint: "np.ndarray[Any, Any]"
+    fold: "np.ndarray[Any, Any]"
+    scores: "np.ndarray[Any, Any]"
 
 
 @dataclass(frozen=True)
 class Model:
-    """A linear model of |δ|.
+    """A regressor, and what stands in for it on the posts that it was trained on.
 
-    `card` says what it was trained on and how well it did. `held_out` has, for each training
-    post, the prediction of a model that was fitted without it.
+    `card` says what those were and how well it did. `outcomes` has one for each fold, fitted
+    without that fold, and last the regressor's own.
     """
 
     card: dict[str, Any]
-    intercept: float
-    weights: pl.DataFrame
-    held_out: pl.DataFrame
+    regressor: Regressor
+    outcomes: list[Outcomes]
+    held_out: HeldOut
 
-    def title(self, cross_validated: bool = False) -> str:
+    def title(self, cross_validated: bool = False, with_votes: bool = False) -> str:
         """How the graph names the model, or the stand-in for it on its training posts."""
-        name = f"{self.card['kind']}, trained on {self.card['trained_on']}"
+        name = f"{self.card['kind']}, trained on {self.card['trained_on']}, {basis(with_votes)}"
         return f"{name}, cross-validated" if cross_validated else name
 
-    def predict(self, texts: pl.Series) -> pl.DataFrame:
-        """Each text's `sensitivity`, and whether that is `cross_validated`.
+    def predict(self, texts: pl.Series, votes: pl.DataFrame | None = None) -> pl.DataFrame:
+        """Each text's `sensitivity`, `shift` and chance of a `flip`.
 
-        A training post gets its held-out prediction, so none is flattered by having been seen.
+        `votes` has each text's `raters` without the parent and their toxic `share`, or nulls;
+        `with_votes` says where they were used. A training post is `cross_validated`: it is
+        predicted by a model that never saw it.
         """
-        starts = range(0, max(len(texts), 1), BATCH_POSTS)
-        fitted = np.concatenate([self._fitted(texts.slice(at, BATCH_POSTS)) for at in starts])
-        return (
-            pl.DataFrame({"fingerprint": fingerprints(texts), "fitted": fitted})
-            .join(self.held_out, on="fingerprint", how="left", maintain_order="left")
-            .select(
-                sensitivity=pl.coalesce("prediction", "fitted").clip(0, 1).round(6),
-                cross_validated=pl.col("prediction").is_not_null(),
-            )
+        held, prints = self.held_out, fingerprints(texts).to_numpy()
+        nearest = np.searchsorted(held.fingerprint, prints).clip(max=len(held.fold) - 1)
+        seen = held.fingerprint[nearest] == prints
+        scores: Matrix = held.scores[nearest].astype(float)
+        if not seen.all():
+            scores[~seen] = self.regressor.score(texts.filter(~seen))
+        folds = np.where(seen, held.fold[nearest], -1)
+        predicted = np.zeros((len(texts), len(TARGETS)))
+        for fold in np.unique(folds):
+            rows = folds == fold
+            known = None if votes is None else votes.filter(rows)
+            predicted[rows] = self.outcomes[fold].predict(scores[rows], known).to_numpy()
+        return pl.DataFrame(predicted.round(6) + 0.0, TARGETS, orient="row").with_columns(
+            cross_validated=seen,
+            with_votes=False if votes is None else votes["share"].is_not_null(),
         )
-
-    def _fitted(self, texts: pl.Series) -> "np.ndarray[Any, Any]":
-        words = post_words(texts)
-        ngrams = word_ngrams(words["word"]).join(self.weights, on="ngram")
-        terms = words.join(ngrams.group_by("word").agg(pl.col("weight").sum()), on="word")
-        products = (terms["value"] * terms["weight"]).to_numpy()
-        return self.intercept + np.bincount(terms["row"].to_numpy(), products, len(texts))
 
     def save(self, path: str | Path) -> None:
         """Write the model as NumPy arrays and JSON, which load without running any code."""
         header = {
             "format": FORMAT_VERSION,
             "card": self.card,
-            "intercept": self.intercept,
-            "ngrams": self.weights["ngram"].to_list(),
+            "outcomes": list(map(asdict, self.outcomes)),
         }
+        arrays = {REGRESSOR + name: array for name, array in self.regressor.arrays.items()}
         with replacing(Path(path)) as file:
             np.savez_compressed(
-                file,
-                header=np.frombuffer(json.dumps(header).encode(), np.uint8),
-                weights=self.weights["weight"].to_numpy().astype(np.float32),
-                fingerprints=self.held_out["fingerprint"].to_numpy(),
-                predictions=self.held_out["prediction"].to_numpy().astype(np.float32),
+                file, allow_pickle=False, header=packed(header), **vars(self.held_out), **arrays
             )
 
     @classmethod
@@ -92,17 +94,15 @@ class Model:
         if not Path(path).is_file():
             raise ToxkgError(f"There is no model file {path}. {remedy}")
         try:
-            with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
-                header = json.loads(arrays["header"].tobytes())
+            with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as saved:
+                if sum(each.file_size for each in saved.zip.infolist()) > LARGEST_BYTES:  # type: ignore[union-attr]
+                    raise ToxkgError(f"{path} unpacks to over {LARGEST_BYTES >> 30} GB. {remedy}")
+                header = unpacked(saved["header"])
                 if header["format"] > FORMAT_VERSION:
                     raise ToxkgError(f"{path} was made by a newer toxkg. Upgrade to use it.")
-                weights = {"ngram": header["ngrams"], "weight": arrays["weights"].astype(float)}
-                held_out = {
-                    "fingerprint": arrays["fingerprints"],
-                    "prediction": arrays["predictions"].astype(float),
-                }
-            return cls(
-                header["card"], header["intercept"], pl.DataFrame(weights), pl.DataFrame(held_out)
-            )
-        except (zipfile.BadZipFile, zlib.error, KeyError, ValueError) as error:
+                arrays = part_of(saved, REGRESSOR)
+                held_out = HeldOut(saved["fingerprint"], saved["fold"], saved["scores"])
+            outcomes = [Outcomes(**each) for each in header["outcomes"]]
+            return cls(header["card"], class_of(header["card"]["kind"])(arrays), outcomes, held_out)
+        except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError) as error:
             raise ToxkgError(f"{path} is not a toxkg model, or is damaged. {remedy}") from error

@@ -1,36 +1,95 @@
-"""The features of the `fast` model: a post's words, and the character n-grams inside them.
+"""The `fast` model. Each word is scored by the character n-grams in it, and a post by its words.
 
-A post's value for an n-gram is the number of its distinct words that hold it, over the square root
-of its number of distinct words. Two tables give that, so a word is cut up once for all its posts.
+One rude word makes a post sensitive however long it is. So a word has a `peak` weight, pooled by
+log-sum-exp, as well as a `tone` weight that is added up. A word is cut up once for all its posts.
 """
 
+import string
+from functools import cached_property
+from typing import Self
+
+import numpy as np
 import polars as pl
+
+from kg.sensitivity.regressor import Matrix, Regressor, Run, unpacked
 
 SIZES = (3, 4, 5)
 LONGEST_WORD = 30  # Beyond this it is an address or noise, and only its start counts.
+SEPARATORS = dict.fromkeys(set(string.punctuation + "\n\r\t\xa0“”‘…—–") - set("'*"), " ") | {
+    "’": "'",
+    "!": " ! ",
+    "?": " ? ",
+}
+QUIET_WORDS = 20  # Added to every post, so that a short one is not decided by a bland word.
+HIGHEST_PEAK = 15
 
 
 def post_words(texts: pl.Series) -> pl.DataFrame:
-    """The `value` of each distinct `word` in each `row`."""
-    words = texts.str.to_lowercase().str.replace_many(["\n", "\r", "\t", "’"], [" ", " ", " ", "'"])
-    return (
-        pl.DataFrame({"word": words.str.split(" ").list.filter(pl.element() != "").list.unique()})
-        .with_row_index("row")
-        .with_columns(value=1 / pl.col("word").list.len().sqrt())
-        .explode("word")
-    )
+    """Each distinct `word` of each `row`."""
+    words = texts.str.to_lowercase().str.replace_many(SEPARATORS).str.split(" ").list.unique()
+    return words.to_frame("word").with_row_index("row").explode("word").filter(pl.col("word") != "")
 
 
 def word_ngrams(words: pl.Series) -> pl.DataFrame:
-    """Each `ngram` of each distinct `word`. The whole word, between spaces, is one of them."""
+    """Each `ngram` of each `word`, with its `value` there. The whole word, spaced, is one."""
     padded = pl.format(" {} ", pl.col("word").str.head(LONGEST_WORD))
-    table = words.unique().to_frame("word").with_columns(padded=padded)
+    table = words.to_frame("word").with_columns(padded=padded)
     length = pl.col("padded").str.len_chars().cast(pl.Int64)
+    table = table.with_columns(value=1 / (len(SIZES) * length - 6).sqrt())
     pieces = [
         table.with_columns(start=pl.int_ranges(length - size + 1))
         .explode("start")
-        .select("word", ngram=pl.col("padded").str.slice("start", size))
+        .select("word", "value", ngram=pl.col("padded").str.slice("start", size))
         for size in SIZES
     ]
-    whole = table.filter(length > max(SIZES)).select("word", ngram="padded")
-    return pl.concat([*pieces, whole]).unique()
+    whole = table.filter(length > max(SIZES)).select("word", "value", ngram="padded")
+    return pl.concat([*pieces, whole]).drop_nulls()
+
+
+def loudness(peaks: Matrix) -> Matrix:
+    """What a word adds to its post's sum of peaks."""
+    return np.exp(peaks.clip(max=HIGHEST_PEAK))
+
+
+def post_terms(loud: Matrix, tone: Matrix, words: Matrix) -> Matrix:
+    """From each post's sums and count of words, the four terms of its log odds."""
+    words = words.clip(1)
+    peak = np.log(loud + QUIET_WORDS) - 4  # Centred, which helps the optimiser.
+    return np.column_stack([np.ones(len(loud)), peak, np.log(words) - 3, tone / np.sqrt(words)])
+
+
+class Ngrams(Regressor):
+    """It needs NumPy and Polars alone to predict."""
+
+    @classmethod
+    def fit(cls, posts: pl.DataFrame, run: Run) -> tuple[Self, Matrix]:
+        from kg.sensitivity.ngram_fitting import learn
+
+        arrays, unseen = learn(posts, run.seed)
+        return cls(arrays), unseen
+
+    def score(self, texts: pl.Series, run: Run | None = None) -> Matrix:
+        held = post_words(texts)
+        distinct = held["word"].unique()
+        weighed = (
+            word_ngrams(distinct)
+            .join(self._weights, on="ngram")
+            .group_by("word")
+            .agg((pl.col("peak", "tone") * pl.col("value")).sum())
+        )
+        words = distinct.to_frame().join(weighed, on="word", how="left").fill_null(0)
+        words = words.with_columns(peak=loudness(words["peak"].to_numpy()))
+        held = held.join(words, on="word")
+        rows = held["row"].to_numpy()
+        sums = (np.bincount(rows, held[name].to_numpy(), len(texts)) for name in ("peak", "tone"))
+        odds = post_terms(*sums, np.bincount(rows, minlength=len(texts))) @ self.arrays["terms"]  # type: ignore[call-arg]
+        intercept, slope = self.arrays["scale"]
+        scores: Matrix = intercept + slope / (1 + np.exp(-odds.clip(-30, 30)))
+        return scores[:, None]
+
+    @cached_property
+    def _weights(self) -> pl.DataFrame:
+        weights = pl.DataFrame(self.arrays["weights"].astype(float), ["peak", "tone"], orient="row")
+        return weights.with_columns(
+            ngram=pl.Series(unpacked(self.arrays["ngrams"]), dtype=pl.String)
+        )

@@ -1,116 +1,62 @@
-"""Fitting the `fast` model: ridge regression of |δ| on n-grams."""
+"""A model together with its five-fold cross-validation."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
-from scipy import sparse
-from sklearn import metrics
-from sklearn.linear_model import Ridge
-from sklearn.model_selection import GridSearchCV, GroupKFold, ShuffleSplit
 
-from kg.corpus import Corpus
-from kg.errors import ToxkgError
-from kg.progress import Progress
-from kg.sensitivity.measure import measured, paired
-from kg.sensitivity.model import Model, fingerprints
-from kg.sensitivity.ngrams import post_words, word_ngrams
+from kg.sensitivity import quality
+from kg.sensitivity.examples import parts
+from kg.sensitivity.fitting import Fit, Split, fit
+from kg.sensitivity.model import HeldOut, Model
+from kg.sensitivity.outcomes import Outcomes
+from kg.sensitivity.regressor import Run
 
 FOLDS = 5
-FEWEST_POSTS = 20
-RAREST_NGRAM = 3  # In posts.
-PENALTIES = (0.5, 1, 2, 4, 8)
-
-Vector = NDArray[np.float64]
 
 
-def train(corpus: Corpus, name: str, *, seed: int, progress: Progress) -> Model:
-    """Fit a model, and measure it on posts that played no part in fitting or tuning."""
-    seed %= 2**32  # The range that scikit-learn takes.
-    counts = paired(corpus.votes)
-    posts = corpus.posts.join(counts, on="id", maintain_order="left")
-    prints = fingerprints(posts["text"])
-    if prints.n_unique() < FEWEST_POSTS:
-        raise ToxkgError(
-            f"{name} has {prints.n_unique()} different posts with sure votes both without and with "
-            f"the parent, and training needs {FEWEST_POSTS}. Give a corpus with the columns "
-            "tox_codes_oc and tox_codes_ic, such as ccc."
-        )
-    posts = measured(posts)
-    shifts = posts["delta"].abs().to_numpy()
-    features, ngrams = _features(posts["text"])
+def train(posts: pl.DataFrame, kind: str, card: dict[str, Any], run: Run) -> Model:
+    """Fit a model, and measure it on posts that played no part in fitting or calibrating."""
+    fits = fit_each(kind, splits(posts, run.seed), f"Training {kind}", run)
+    return assembled(posts, fits, card, run.seed)
 
-    held_out = np.zeros(len(posts))
-    # Grouped by text, so that no copy of a post is on the other side of a split.
-    folds = GroupKFold(FOLDS, shuffle=True, random_state=seed).split(shifts, groups=prints)
-    with progress.stage("Training", FOLDS + 1) as advance:
-        for fitted_on, tested_on in folds:
-            weights, intercept = _fit(features[fitted_on], shifts[fitted_on], seed)
-            held_out[tested_on] = (features[tested_on] @ weights + intercept).clip(0, 1)
+
+def splits(posts: pl.DataFrame, seed: int) -> list[Split]:
+    """Each fold as the test in turn, and last every post with no test."""
+    folds = parts(posts, FOLDS, seed)
+    return [Split(posts.filter(folds != n), posts.filter(folds == n)) for n in range(FOLDS + 1)]
+
+
+def fit_each(kind: str, each_split: Sequence[Split], title: str, run: Run) -> list[Fit]:
+    """A fit for each split."""
+    fits = []
+    with run.progress.stage(title, len(each_split)) as advance:
+        for split in each_split:
+            fits.append(fit(kind, split, run))
             advance(1)
-        weights, intercept = _fit(features, shifts, seed)
-        advance(1)
+    return fits
 
-    card = {
-        "kind": "fast",
-        "trained_on": name,
-        "posts": len(posts),
-        "seed": seed,
-        "cross_validation": _quality(shifts, posts["sensitive"].to_numpy(), held_out),
+
+def assembled(posts: pl.DataFrame, fits: Sequence[Fit], card: dict[str, Any], seed: int) -> Model:
+    """The model that the fits to `splits` make, with their quality on its card."""
+    folds = parts(posts, FOLDS, seed)
+    in_place = np.argsort(np.argsort(folds, kind="stable"))
+    scores = np.concatenate([each.tested for each in fits])[in_place].astype(np.float32)
+    prints, first = np.unique(posts["fingerprint"].to_numpy(), return_index=True)
+    held_out = HeldOut(prints, folds[first].astype(np.int8), scores[first])
+    card = card | {"posts": len(posts), "seed": seed}
+    model = Model(card, fits[-1].regressor, [each.outcomes for each in fits], held_out)
+    by_votes = pl.concat(map(_by_votes_alone, splits(posts, seed)))[in_place]
+    card["cross_validation"] = {
+        "text only": quality.report(posts, model.predict(posts["text"])),
+        "with votes": quality.report(posts, model.predict(posts["text"], posts)),
+        "votes alone": quality.report(posts, by_votes),
     }
-    return Model(
-        card,
-        intercept,
-        pl.DataFrame({"ngram": ngrams, "weight": weights}).filter(pl.col("weight") != 0),
-        pl.DataFrame({"fingerprint": prints, "prediction": held_out}).unique(
-            "fingerprint", maintain_order=True
-        ),
-    )
+    return model
 
 
-def _features(texts: pl.Series) -> tuple[Any, pl.Series]:
-    def position(column: str) -> pl.Expr:
-        return pl.col(column).rank("dense") - 1
-
-    words = post_words(texts)
-    pieces = word_ngrams(words["word"])
-    row, word, value = words.select("row", position("word"), "value").get_columns()
-    in_word, ngram = pieces.select(position("word"), position("ngram")).get_columns()
-    ngrams = pieces["ngram"].unique().sort()
-    size = words["word"].n_unique()
-    by_post = sparse.csr_array((value, (row, word)), shape=(len(texts), size))
-    by_word = sparse.csr_array((np.ones(len(pieces)), (in_word, ngram)), shape=(size, len(ngrams)))
-    return by_post @ by_word, ngrams
-
-
-def _fit(features: Any, shifts: Vector, seed: int) -> tuple[Vector, float]:
-    """Weights on the raw features, with the inverse document frequencies folded in."""
-    holders = (features > 0).sum(axis=0)
-    kept = np.flatnonzero(holders >= RAREST_NGRAM)
-    weights = np.zeros(features.shape[1])
-    if not len(kept):
-        return weights, float(shifts.mean())
-    scale = np.log(len(shifts) / holders[kept]) + 1
-    scale /= np.sqrt((features[:, kept].power(2) @ scale**2).mean())
-    search = GridSearchCV(
-        Ridge(),
-        {"alpha": PENALTIES},
-        scoring="neg_mean_squared_error",
-        cv=ShuffleSplit(1, test_size=0.2, random_state=seed),
-    )
-    ridge = search.fit(features[:, kept] @ sparse.diags_array(scale), shifts).best_estimator_
-    weights[kept] = ridge.coef_ * scale
-    return weights, float(ridge.intercept_)
-
-
-def _quality(shifts: Vector, sensitive: NDArray[np.bool_], predicted: Vector) -> dict[str, float]:
-    """The four measures of Xenos et al.'s Table 2. The last two need posts of both kinds."""
-    quality = {
-        "mse": metrics.mean_squared_error(shifts, predicted),
-        "mae": metrics.mean_absolute_error(shifts, predicted),
-    }
-    if 0 < sensitive.sum() < len(sensitive):
-        quality["aupr"] = metrics.average_precision_score(sensitive, predicted)
-        quality["auc"] = metrics.roc_auc_score(sensitive, predicted)
-    return {name: round(float(value), 4) for name, value in quality.items()}
+def _by_votes_alone(split: Split) -> pl.DataFrame:
+    """What the share and count of votes predict with no text: the yardstick for "with votes"."""
+    outcomes = Outcomes.fit(np.zeros((len(split.training), 1)), split.training)
+    return outcomes.predict(np.zeros((len(split.test), 1)), split.test)

@@ -87,6 +87,12 @@ class Digest:
         """The head of the queue of posts that need their parent."""
         return self._reader.head("needs-context").records()
 
+    @cached_property
+    def thresholds(self) -> list[Record]:
+        """What each threshold buys, for the ways of predicting at the head of that queue."""
+        used = {row["model"].removesuffix(", cross-validated") for row in self.needs_context}
+        return [r for r in self._reader.table("context-thresholds").records() if r["model"] in used]
+
     def _heat_map(self) -> Record:
         """Figure 2 of Reyero Lobo et al."""
         sizes = {row["group"]: row["counted"] for row in self._reader.table("groups").records()}

@@ -93,7 +93,8 @@ def needs_context() -> str:
     return _queue(
         "needs-context",
         edition().digest.needs_context,
-        lambda row: row["sensitivity"] >= floor and (any_post or row["parent"] is not None),
+        lambda row: row["flip"] >= floor and (any_post or row["parent"] is not None),
+        thresholds=edition().digest.thresholds,
     )
 
 

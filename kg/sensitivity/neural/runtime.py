@@ -1,17 +1,18 @@
 """Running a Hugging Face model: where, in what precision, and in which batches."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
+import numpy as np
 import torch
 import transformers
+from numpy.typing import NDArray
 from safetensors import SafetensorError
 
 from kg.errors import ToxkgError
 
 BATCH_TOKENS = 2048
-WIDTH_STEP = 8
 
 
 def device() -> torch.device:
@@ -38,9 +39,7 @@ def inference(place: torch.device) -> Iterator[None]:
         yield
 
 
-def by_length(
-    token_ids: Sequence[Sequence[int]], most_tokens: int = BATCH_TOKENS
-) -> Iterator[list[int]]:
+def by_length(token_ids: Sequence[Sized], most_tokens: int = BATCH_TOKENS) -> Iterator[list[int]]:
     """The rows of each batch. Like lengths go together, so that little of it is padding."""
     batch: list[int] = []
     for row in sorted(range(len(token_ids)), key=lambda row: len(token_ids[row])):
@@ -50,6 +49,14 @@ def by_length(
         batch.append(row)
     if batch:
         yield batch
+
+
+def shuffled_batches(
+    lengths: NDArray[np.int64], size: int, rng: np.random.Generator
+) -> list[NDArray[np.intp]]:
+    """One epoch's batches of rows in random order, each of roughly one length."""
+    order = np.argsort(lengths * rng.normal(1, 0.15, len(lengths)))
+    return [order[start : start + size] for start in rng.permutation(range(0, len(order), size))]
 
 
 def pretrained(kind: Any, name: str, **options: Any) -> Any:
