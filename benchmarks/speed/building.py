@@ -27,7 +27,9 @@ def compare(subject: Subject, ontology: Path, tools: Path) -> None:
     if subject.posts is None or subject.posts > LARGE:
         return
     graph = subject.scratch / "without-detector"
-    run = script("without_detector.py", "build", subject.corpus, "--ontology", ontology, "-o", graph)
+    run = script(
+        "without_detector.py", "build", subject.corpus, "--ontology", ontology, "-o", graph
+    )
     shutil.rmtree(graph)
     show("Build without the detector", run)
     subject.figures["build without the detector"] = run.seconds

@@ -111,11 +111,16 @@ def beside_oxigraph(client: Client, store: Path) -> None:
         for title, sparql in QUERIES.items():
             query = urlencode({"query": PROLOGUE + sparql})
             pairs = [
-                (client.milliseconds(f"/sparql?{query}"), Client(port).milliseconds(f"/query?{query}"))
+                (
+                    client.milliseconds(f"/sparql?{query}"),
+                    Client(port).milliseconds(f"/query?{query}"),
+                )
                 for _ in range(3)
             ]
             ours, theirs = map(statistics.median, zip(*pairs, strict=True))
-            show(f"/sparql: {title}", f"{ours:8.1f} ms, {ours / theirs:.2f} times Oxigraph's server")
+            show(
+                f"/sparql: {title}", f"{ours:8.1f} ms, {ours / theirs:.2f} times Oxigraph's server"
+            )
 
 
 def measure(subject: Subject, *, under_load: bool) -> None:
@@ -129,7 +134,9 @@ def measure(subject: Subject, *, under_load: bool) -> None:
     ).sample(REQUESTS, with_replacement=True)
     linked = graph.sparql("SELECT DISTINCT ?concept { [] tk:implies ?concept }")["concept"]
     concepts = [urlencode({"iri": iri}) for iri in linked.sample(REQUESTS, with_replacement=True)]
-    keys = [(corpus, f"{quote(key)}?corpus={quote(corpus)}", key) for corpus, key, _ in posts.rows()]
+    keys = [
+        (corpus, f"{quote(key)}?corpus={quote(corpus)}", key) for corpus, key, _ in posts.rows()
+    ]
     lookups = {
         "Post lookup": [f"/api/posts/{query}" for _, query, _ in keys],
         "Thread lookup": [f"/api/threads/{query}" for _, query, _ in keys[:10]],

@@ -25,7 +25,11 @@ def print_table(figures: Figures) -> None:
         return f"{name}: times as fast as property paths", large(name)
 
     at_least = [
-        ("Build of 448,000: times the baseline's posts a second", lambda: times_baseline("build"), 7),
+        (
+            "Build of 448,000: times the baseline's posts a second",
+            lambda: times_baseline("build"),
+            7,
+        ),
         ("The same without the detector", lambda: times_baseline("build without the detector"), 10),
         (*times_paths("Posts under a concept"), 20),
         (*times_paths("Concepts by group"), 20),

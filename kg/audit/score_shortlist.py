@@ -14,11 +14,15 @@ from kg.graph.reader import SHORTLIST_ROWS
 from kg.graph.triples import describe, term
 from kg.graph.vocabulary import IDENTITY_GROUPS, expand
 
-MOST_GROUPS = 7  # Each one doubles the choices. A choice with any further group is worked out whole.
+MOST_GROUPS = (
+    7  # Each one doubles the choices. A choice with any further group is worked out whole.
+)
 ROUNDING = 1e-12  # A store may add up in another order.
 
 
-def with_scores(posts: pl.DataFrame, ntriples: bytes, properties: Mapping[str, str]) -> pl.DataFrame:
+def with_scores(
+    posts: pl.DataFrame, ntriples: bytes, properties: Mapping[str, str]
+) -> pl.DataFrame:
     """Add a column for each of the named properties, from the triples of the scoring query."""
     if not ntriples:
         return posts

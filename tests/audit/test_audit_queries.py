@@ -10,6 +10,7 @@ from statistics import mean, pvariance
 import pytest
 
 import kg
+from kg.server import create_app
 from support import reference, samples
 
 
@@ -78,3 +79,37 @@ def test_sensitivity_by_group_and_concept(build):
     assert rows["religion"]["low"] > 0 > rows["sexual_orientation"]["low"]
     concept = graph.query("sensitivity-by-concept").filter(label="Muslim").row(0, named=True)
     assert concept["excess"] == pytest.approx(rows["religion"]["excess"])
+
+
+def test_an_annotator_is_judged_only_on_what_they_were_asked(write, tmp_path):
+    """Ann and Bo gave targets and a vote, Cy only a vote, and Di only targets: none."""
+    files = [
+        write("id,comment_text\n1,The women won.\n", "train.csv"),
+        write(
+            "id,worker,disability,gender,race_or_ethnicity,religion,sexual_orientation\n"
+            "1,ann,,female,,,\n1,bo,,female,,,\n1,di,none,none,none,none,none\n",
+            "identities.csv",
+        ),
+        write("id,worker,toxic\n1,ann,1\n1,bo,0\n1,cy,1\n", "toxicity.csv"),
+    ]
+    graph = kg.build_graph(files, tmp_path / "graph")
+    rows = graph.query("annotator-agreement")
+    assert rows["annotator", "pairs", "toxicity_agreement", "target_agreement"].rows() == [
+        ("bo", 3, 0, 0.5),
+        ("ann", 3, 0.5, 0.5),
+        ("cy", 2, 0.5, None),
+        ("di", 2, None, 0),
+    ]
+    misses = graph.query("annotator-misses")["annotator", "missed"].rows()
+    assert misses == [("di", 1), ("ann", 0), ("bo", 0)]
+    judgements = graph.post(1)["annotations"]["judgements"]
+    assert [(each["annotator"], each["vote"], each["targets"]) for each in judgements] == [
+        ("ann", 1, ["female"]),
+        ("bo", 0, ["female"]),
+        ("cy", 1, []),
+        ("di", None, ["none"]),
+    ]
+    page = (
+        create_app(graph.path).test_client().get("/post/train/1", headers={"Accept": "text/html"})
+    )
+    assert "no vote: none" in page.text

@@ -48,6 +48,7 @@ def build(folder):
     graph = kg.build_graph(corpora, folder / "graph", ontologies=folder / "tiny.ttl")
 
     scores = [(f"{n}_gab", rng.random()) for n in range(50)]
+    scores += [(f"c{n}", n / 24) for n in range(24)]
     graph.import_scores(_table(folder / "model.csv", "id score", scores))
     graph.draw_sample(folder / "sample.xlsx", size=30, groups="gender")
     unlabelled = graph.query("missed-targets", groups="gender")["id"]
