@@ -1,4 +1,4 @@
-"""Two questions, put to one store as stored queries and in the plain way, with property paths."""
+"""Two questions, put to one store through what the build derived, and with property paths."""
 
 import multiprocessing
 import time
@@ -10,18 +10,14 @@ from subject import Subject
 from kg.graph.queries import stored_query
 from kg.graph.reader import Reader
 
-PATIENCE_SECONDS = 20
-REACHES = "?post tk:mentions ?named . ?named a?/(rdfs:subClassOf | skos:broader)* ?concept"
-# Each gives the columns and rows of the stored query, but reads nothing that the build derived.
-POSTS_UNDER = f"""SELECT DISTINCT ?id ?toxicity ?text ?corpus {{
-  VALUES ?concept {{ <CONCEPT> }}
-  {REACHES} .
-  ?post dcterms:identifier ?id ; sioc:content ?text ; sioc:has_container/dcterms:title ?corpus
-  OPTIONAL {{ ?post tk:toxicity ?toxicity }}
-}}"""
+PATIENCE_SECONDS = 15
+# A path reads nothing that the build derived. This is the baseline's, with whole ancestry.
+REACHES = "?post tk:mentions ?named . ?named a?/(rdfs:subClassOf | skos:broader)*"
 CONCEPTS_BY_GROUP = f"""SELECT ?group ?concept ?label ?posts (?posts / ?size AS ?frequency) {{
   {{
-    SELECT ?group ?concept (COUNT(DISTINCT ?post) AS ?posts) {{ ?post tk:inGroup ?group . {REACHES} }}
+    SELECT ?group ?concept (COUNT(DISTINCT ?post) AS ?posts) {{
+      ?post tk:inGroup ?group . {REACHES} ?concept
+    }}
     GROUP BY ?group ?concept
   }}
   {{ SELECT ?group (COUNT(*) AS ?size) {{ ?post tk:inGroup ?group }} GROUP BY ?group }}
@@ -30,32 +26,38 @@ CONCEPTS_BY_GROUP = f"""SELECT ?group ?concept ?label ?posts (?posts / ?size AS 
 
 
 def compare(subject: Subject) -> None:
-    """Every row of each answer. A plain query that runs too long is stopped, which favours it."""
-    concept = subject.concepts()["category"]
-    questions = {
-        "Posts under a concept": (
-            stored_query("concept-posts").bind({"concept": concept}),
-            POSTS_UNDER.replace("CONCEPT", concept),
-        ),
-        "Concepts by group": (stored_query("concept-frequency").sparql, CONCEPTS_BY_GROUP),
-    }
-    for title, (ours, plain) in questions.items():
-        seconds, rows = _answer(subject.graph, ours)
-        show(title, f"{seconds:8.3f} s", f"{rows:,} rows")
-        patience = max(PATIENCE_SECONDS, 25 * seconds)  # Long enough to settle the target.
-        with multiprocessing.get_context("spawn").Pool(1) as pool:
-            pool.apply(_answer, (subject.graph, "SELECT * {}"))  # So that it has started.
-            try:
-                theirs, rows = pool.apply_async(_answer, (subject.graph, plain)).get(patience)
-                show("  with property paths", f"{theirs:8.3f} s", f"{rows:,} rows")
-                subject.figures[title] = theirs / seconds
-            except multiprocessing.TimeoutError:
-                show("  with property paths", f"stopped after {patience:.0f} s")
-                subject.figures[f"{title}, at least"] = patience / seconds
+    """Posts are counted, as reading out their text would cost the same either way."""
+    concept, count = f"<{subject.concepts()['category']}>", "SELECT (COUNT(DISTINCT ?post) AS ?n)"
+    ours = f"{count} {{ ?post tk:mentions/tk:implies {concept} }}"
+    _beside(subject, "Posts under a concept", ours, f"{count} {{ {REACHES} {concept} }}")
+    # Whoever knows Oxigraph's planner can make it walk the path from the concept's end.
+    steered = f"{count} {{ VALUES ?concept {{ {concept} }} {REACHES} ?concept }}"
+    _beside(subject, "The same, with the path steered by VALUES", ours, steered)
+    ours = stored_query("concept-frequency").sparql
+    _beside(subject, "Concepts by group", ours, CONCEPTS_BY_GROUP)
 
 
-def _answer(graph: Path, sparql: str) -> tuple[float, int]:
+def _beside(subject: Subject, title: str, ours: str, plain: str) -> None:
+    seconds, answer = _answer(subject.graph, ours)
+    show(title, f"{seconds:8.3f} s", answer)
+    patience = max(PATIENCE_SECONDS, 25 * seconds)  # Long enough to settle the target.
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        pool.apply(_answer, (subject.graph, "SELECT * {}"))  # So that it has started.
+        try:
+            theirs, answer = pool.apply_async(_answer, (subject.graph, plain)).get(patience)
+        except multiprocessing.TimeoutError:
+            show("  with property paths", f"stopped after {patience:.0f} s")
+            subject.figures[f"{title}, at least"] = patience / seconds
+            return
+    show("  with property paths", f"{theirs:8.3f} s", answer)
+    subject.figures[title] = theirs / seconds
+
+
+def _answer(graph: Path, sparql: str) -> tuple[float, str]:
     reader = Reader(graph)
     start = time.perf_counter()
-    rows = sum(1 for _ in reader.backend.query(sparql))
-    return time.perf_counter() - start, rows
+    results = reader.backend.query(sparql)
+    rows = list(results)
+    seconds = time.perf_counter() - start
+    is_count = len(results.variables) == 1
+    return seconds, f"{int(rows[0][0].value):,} posts" if is_count else f"{len(rows):,} rows"

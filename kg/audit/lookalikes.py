@@ -16,7 +16,7 @@ def stand_ins(posts: pl.DataFrame, count: str) -> bytes:
 
 
 def of_corpus(source: CorpusTriples) -> bytes:
-    """The stand-ins for posts of one length, with parents of one length, and with the same votes."""
+    """Stand-ins for posts of one length, with parents of one length, and with the same votes."""
     posts = source.corpus.posts.select(
         "id",
         "parent_id",
