@@ -9,7 +9,8 @@ import polars as pl
 from pyoxigraph import Literal, NamedNode
 
 from kg import holdings
-from kg.audit import lookalikes, ranking, scoring
+from kg.audit import counting, lookalikes, ranking, scoring
+from kg.audit.batches import mention_triples
 from kg.audit.groups import own_groups
 from kg.audit.review import replay
 from kg.audit.sampling import balanced_sample
@@ -18,18 +19,19 @@ from kg.erasures import erased, without
 from kg.graph import folder, provenance
 from kg.graph.provenance import Origin, node
 from kg.graph.triples import describe, iri
-from kg.graph.vocabulary import GROUPS, ONTOLOGY_FOLDER, segment
+from kg.graph.vocabulary import ONTOLOGY_FOLDER, segment
 from kg.graph.writer import Writer
 from kg.holdings import Holding
-from kg.linking import lexicon
 from kg.linking.matcher import Matcher
 from kg.linking.ontology import read_ontology
+from kg.linking.preparing import load_ontologies
 from kg.linking.terms import Terms, read_terms
 from kg.progress import Progress
 from kg.recipe import Recipe
 from kg.sensitivity import prediction
 from kg.sensitivity import rdf as sensitivity
 from kg.sensitivity.model import Model
+from kg.workers import HERE, Workers
 
 BATCH_POSTS = 40_000
 LAST_QUERIES = (
@@ -51,10 +53,17 @@ def terms_of(recipe: Recipe) -> Terms:
 
 
 def fill(
-    place: Path, graph: Path, recipe: Recipe, read: Callable[[], list[Holding]], progress: Progress
+    place: Path,
+    graph: Path,
+    recipe: Recipe,
+    read: Callable[[], list[Holding]],
+    progress: Progress,
+    workers: Workers = HERE,
 ) -> None:
     """Make a whole build in the empty folder `place`, of the corpora that `read` gives."""
-    held = _make_store(place, graph, recipe, lambda: without(read(), erased(graph)), progress)
+    held = _make_store(
+        place, graph, recipe, lambda: without(read(), erased(graph)), progress, workers
+    )
     recipe.save(place / folder.INPUTS)
     holdings.save(held, place / folder.INPUTS)
     # Frequencies and scores depend on every post, so no filter could limit a query to one corpus.
@@ -62,16 +71,21 @@ def fill(
         with progress.stage(f"Building {each.name} by itself"):
             alone = place / folder.ALONE / segment(each.name)
             alone.mkdir(parents=True)
-            _make_store(alone, graph, recipe, [each].copy, Progress())
+            _make_store(alone, graph, recipe, [each].copy, Progress(), workers)
 
 
 def _make_store(
-    place: Path, graph: Path, recipe: Recipe, read: Callable[[], list[Holding]], progress: Progress
+    place: Path,
+    graph: Path,
+    recipe: Recipe,
+    read: Callable[[], list[Holding]],
+    progress: Progress,
+    workers: Workers,
 ) -> list[Holding]:
     model = Model.load(recipe.model)
     # Oxigraph and Polars release the GIL, so stages that need nothing of each other overlap.
-    with Writer(place / folder.STORE) as writer, ThreadPoolExecutor(3) as background:
-        run = _Stages(recipe, terms_of(recipe), model, writer, progress)
+    with Writer(place / folder.STORE) as writer, ThreadPoolExecutor(2) as background:
+        run = _Stages(recipe, terms_of(recipe), model, writer, progress, workers)
         preparing = background.submit(run.load_ontologies)
         held = read()
         corpora = [CorpusTriples(h.corpus, h.name, h.origins, recipe.base) for h in held]
@@ -83,9 +97,9 @@ def _make_store(
         run.infer(links)
         grouping.result()
 
+        storing = background.submit(run.store_posts, corpora)
         detecting = background.submit(run.detect_misses, posts, links, matcher)
         run.weigh_concepts(posts, links)
-        storing = background.submit(run.store_posts, corpora)
         run.score_posts(corpora, links)
         for stage in (storing, detecting):
             stage.result()
@@ -106,30 +120,16 @@ class _Stages:
     model: Model
     writer: Writer
     progress: Progress
+    workers: Workers
 
     @property
     def by_paper(self) -> bool:
         return self.recipe.method == "paper"
 
     def load_ontologies(self) -> Matcher:
-        base, files = self.recipe.base, self.recipe.ontology_files()
+        files, base = self.recipe.ontology_files(), self.recipe.base
         with self.progress.stage("Reading ontologies"):
-            ontologies = {path: read_ontology(path) for path in files}
-            self.writer.load(*ontologies.values(), self.terms.ntriples)
-            self.writer.load(
-                self.writer.construct("concepts"),
-                *(
-                    provenance.of_ontology(base, path, triples, files[path])
-                    for path, triples in ontologies.items()
-                ),
-            )
-            names = self.writer.select("names").frame()
-            if self.by_paper:
-                return Matcher(lexicon.every_name(names), overlapping=True)
-            kept = lexicon.unambiguous_names(
-                names, excluded=self.terms.excluded, trusted=(f"{base}term/",)
-            )
-            return Matcher(kept, overlapping=False)
+            return load_ontologies(self.writer, files, self.terms, base, self.by_paper)
 
     def find_groups(self, corpora: list[CorpusTriples]) -> None:
         recipe, base, writer = self.recipe, self.recipe.base, self.writer
@@ -145,52 +145,52 @@ class _Stages:
                 else b"",
                 sensitivity.of_model(base, self.model, recipe.model),
                 *(each.description() for each in corpora),
-                *(each.annotations() for each in corpora),
                 *map(lookalikes.of_corpus, corpora),
             )
+            batches = (batch for each in corpora for batch in each.batches(BATCH_POSTS))
+            for annotations in self.workers.map(_annotation_triples, None, batches):
+                writer.load(annotations)
             ranked_by = "tk:scoreProperty" if self.by_paper else "tk:likelihoodProperty"
             writer.load(
                 writer.construct("groups"), writer.construct("ranked-by", kind=[node(ranked_by)])
             )
             if self.by_paper:
-                members = writer.select("members", group=[node(f"group:{g}") for g in GROUPS])
-                sample = balanced_sample(members.frame(), recipe.seed)
+                sample = balanced_sample(writer.iris("members"), recipe.seed)
                 drawn = {"tk:sampledFor": iri(pl.col("group"))}
                 writer.load(describe(sample, iri(pl.col("post")), drawn))
             writer.derive("group-sizes")
 
     def link(self, posts: pl.DataFrame, matcher: Matcher) -> pl.DataFrame:
-        batches = []
+        batches = posts.select("post", "text").with_row_index("row").iter_slices(BATCH_POSTS)
+        found = []
         with self.progress.stage("Linking", len(posts)) as advance:
-            for start in range(0, len(posts), BATCH_POSTS):
-                texts = posts["text"].slice(start, BATCH_POSTS)
-                links = matcher.link(texts).with_columns(pl.col("row") + start)
-                mentions = links.with_columns(posts["post"].gather(links["row"]))
-                self.writer.load(
-                    describe(mentions, pl.col("post"), {"tk:mentions": iri(pl.col("concept"))})
-                )
-                batches.append(links)
-                advance(len(texts))
-        return pl.concat(batches)
-
-    def store_posts(self, corpora: list[CorpusTriples]) -> None:
-        total = sum(len(each.corpus.posts) for each in corpora)
-        with self.progress.stage("Storing posts and predicting sensitivity", total) as advance:
-            for each in corpora:
-                for posts in each.corpus.posts.iter_slices(BATCH_POSTS):
-                    known = prediction.predictors(posts, each.corpus, self.recipe.text_only)
-                    predicted = known.hstack(prediction.predict(self.model, known, advance))
-                    predictions = sensitivity.predictions(each.base, each.post(), predicted)
-                    self.writer.load(each.posts(posts), each.votes(posts), predictions)
-                self.writer.load(sensitivity.chances(each))
-            self.writer.derive("context")
-            self.writer.derive("excess-delta")
+            for links, triples in self.workers.map(_links, matcher, batches):
+                self.writer.load(triples)
+                advance(min(BATCH_POSTS, len(posts) - BATCH_POSTS * len(found)))
+                found.append(links)
+        return pl.concat(found)
 
     def infer(self, links: pl.DataFrame) -> None:
         with self.progress.stage("Inferring links"):
             mentioned = map(NamedNode, links["concept"].unique())
             whole = [Literal(not self.by_paper)]
             self.writer.derive("ancestors", concept=mentioned, whole_ancestry=whole)
+
+    def store_posts(self, corpora: list[CorpusTriples]) -> None:
+        for each in corpora:
+            posts = prediction.predictors(each.corpus.posts, each.corpus, self.recipe.text_only)
+            with self.progress.stage("Predicting sensitivity", len(posts)) as advance:
+                predicted = prediction.predict(self.model, posts, advance, self.workers)
+            with self.progress.stage("Storing posts", len(posts)) as advance:
+                parts = list(predicted.iter_slices(BATCH_POSTS))
+                batches = zip(each.batches(BATCH_POSTS), parts, strict=True)
+                written = self.workers.map(_post_triples, None, batches)
+                for part, triples in zip(parts, written, strict=True):
+                    self.writer.load(triples)
+                    advance(len(part))
+                self.writer.load(sensitivity.chances(each))
+        self.writer.derive("context")
+        self.writer.derive("excess-delta")
 
     def detect_misses(self, posts: pl.DataFrame, links: pl.DataFrame, matcher: Matcher) -> None:
         if not self.by_paper:
@@ -200,7 +200,7 @@ class _Stages:
 
     def weigh_concepts(self, posts: pl.DataFrame, links: pl.DataFrame) -> None:
         with self.progress.stage("Counting concepts"):
-            self.writer.derive("frequencies")
+            counting.store_frequencies(self.writer, posts, links)
             self.writer.load(*map(self.writer.construct, ("weights", "standings")))
             if self.by_paper:
                 ranking.rank_by_equation(self.writer, posts, links, self.recipe.base)
@@ -208,3 +208,23 @@ class _Stages:
     def score_posts(self, corpora: list[CorpusTriples], links: pl.DataFrame) -> None:
         with self.progress.stage("Scoring posts"):
             scoring.store_scores(self.writer, corpora, links)
+
+
+# The work on one batch of posts, which a cluster's workers may do.
+
+
+def _annotation_triples(_: None, batch: CorpusTriples) -> bytes:
+    return batch.annotations()
+
+
+def _links(matcher: Matcher, posts: pl.DataFrame) -> tuple[pl.DataFrame, bytes]:
+    links = matcher.link(posts["text"])
+    return links.with_columns(pl.col("row") + posts["row"][0]), mention_triples(
+        links, posts["post"]
+    )
+
+
+def _post_triples(_: None, batch: tuple[CorpusTriples, pl.DataFrame]) -> bytes:
+    source, predicted = batch
+    predicted = predicted.with_columns(source.corpus.posts["id"])
+    return source.posts() + sensitivity.predictions(source.base, source.post(), predicted)

@@ -15,6 +15,7 @@ from kg.holdings import CorpusSource, Intake
 from kg.progress import Progress
 from kg.recipe import CORE, Method, Recipe
 from kg.sensitivity.model import SHIPPED
+from kg.workers import workers_at
 
 
 def build_graph(
@@ -29,6 +30,7 @@ def build_graph(
     text_only: bool = False,
     base_iri: str = DEFAULT_BASE,
     license: str | None = None,
+    cluster: str | None = None,
     progress: Progress | None = None,
     **reading: Any,
 ) -> Graph:
@@ -55,8 +57,8 @@ def build_graph(
     )
     intake = Intake(options, checked_license(license), terms_of(recipe).groups, progress)
     sources = corpora if isinstance(corpora, Mapping) else several(corpora)
-    with folder.new_build(graph) as place:
-        fill(place, graph, recipe, lambda: intake.read_all(sources), progress)
+    with workers_at(cluster) as workers, folder.new_build(graph) as place:
+        fill(place, graph, recipe, lambda: intake.read_all(sources), progress, workers)
     return Graph(graph)
 
 

@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from kg.api.arguments import Source, read_options, several
+from kg.checkpoints import resumable
 from kg.errors import ToxkgError
 from kg.holdings import CorpusSource, Holding, Intake
 from kg.progress import Progress
 from kg.sensitivity import examples, prediction
-from kg.sensitivity.checkpoints import resumable
 from kg.sensitivity.kinds import TABLE_2, class_of, is_neural
 from kg.sensitivity.model import SHIPPED, Model
 from kg.sensitivity.regressor import Run
+from kg.workers import workers_at
 
 if TYPE_CHECKING:
     from kg.sensitivity.distillation import Sampling
@@ -95,14 +96,16 @@ def predict_sensitivity(
     *,
     model: Model | Source | None = None,
     text_only: bool = False,
+    cluster: str | None = None,
     progress: Progress | None = None,
     **reading: Any,
 ) -> pl.DataFrame:
     """Each post's `id`, `sensitivity`, `shift` and `flip`, and how they were predicted."""
     model, read = load_model(model), _read(corpus, progress, reading).corpus
     posts = prediction.predictors(read.posts, read, text_only)
-    with (progress or Progress()).stage("Predicting", len(posts)) as advance:
-        return posts.select("id").hstack(prediction.predict(model, posts, advance))
+    progress = progress or Progress()
+    with workers_at(cluster) as workers, progress.stage("Predicting", len(posts)) as advance:
+        return posts.select("id").hstack(prediction.predict(model, posts, advance, workers))
 
 
 def load_model(model: Model | Source | None = None) -> Model:

@@ -114,8 +114,7 @@ def _out_of_fold(
                 random_state=0,
             ).fit(sparse.hstack([features[rows], context[rows]], format="csr"), given[rows])
             by_text, by_context = np.split(model.coef_[0], [features.shape[1]])
-            odds[held_out] += (features @ by_text + context @ by_context)[
-                held_out
-            ] + model.intercept_
+            by_words = (features @ by_text.astype(features.dtype))[held_out]
+            odds[held_out] += by_words + context[held_out] @ by_context + model.intercept_
     chances: Matrix = expit(odds)
     return chances

@@ -6,46 +6,53 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-BATCH_POSTS = 50_000
+BATCH_POSTS = 40_000
 RAREST_WORD = 2  # In posts.
 CONCEPT_SCALE = 0.6  # Beside the words, whose row has length 1.
 
 
 def post_words(texts: pl.Series) -> tuple[Any, pl.Series]:
     """A matrix of which words each post has, and the word of each column."""
-    tables = [
+    vocabulary = pl.Categorical(pl.Categories.random())
+    batches = [
         texts.slice(start, BATCH_POSTS)
         .str.to_lowercase()
         .str.extract_all(r"\w{2,40}")
+        .cast(pl.List(vocabulary))
         .list.unique()
-        .to_frame("word")
-        .with_row_index("row", start)
-        .explode("word")
-        .with_columns(pl.col("word").cast(pl.Categorical("words")))
         for start in range(0, len(texts), BATCH_POSTS)
     ]
-    pairs = pl.concat(tables).drop_nulls()
-    counts = pairs["word"].value_counts().filter(pl.col("count") >= RAREST_WORD)
-    columns = counts.sort(pl.col("word").cast(pl.String)).with_row_index("column")
-    pairs = pairs.join(columns.select("word", "column"), on="word")
-    matrix = _ones(pairs["row"], pairs["column"], (len(texts), len(columns)))
-    return matrix, columns["word"].cast(pl.String)
+    counts = pl.concat(each.explode().drop_nulls().alias("word").value_counts() for each in batches)
+    kept = counts.group_by("word").sum().filter(pl.col("count") >= RAREST_WORD)["word"]
+    kept = kept.gather(kept.cast(pl.String).arg_sort())
+    columns = kept.to_frame().with_row_index("column")
+
+    def matrix(words: pl.Series) -> Any:
+        pairs = words.to_frame("word").with_row_index("row").explode("word").join(columns, "word")
+        return _ones(pairs["row"], pairs["column"], (len(words), len(columns)))
+
+    return sparse.vstack([matrix(each) for each in batches], "csr"), kept.cast(pl.String)
 
 
 def text_features(words: Any, links: pl.DataFrame) -> Any:
     """TF-IDF of the words, beside the asserted concepts. No label goes into either."""
-    rarity = np.log((1 + words.shape[0]) / (1 + words.sum(axis=0))) + 1
-    columns = links["concept"].rank("dense") - 1
-    concepts = _ones(links["row"], columns, (words.shape[0], columns.n_unique()))
-    parts = [_unit_rows(words @ sparse.diags_array(rarity)), CONCEPT_SCALE * _unit_rows(concepts)]
-    return sparse.hstack(parts, format="csr")
+    holders = np.bincount(words.indices, minlength=words.shape[1])
+    rarity = sparse.diags_array(np.log((1 + words.shape[0]) / (1 + holders)) + 1, dtype=np.float32)
+    named = links["concept"].unique().sort()
+    columns = links["concept"].cast(pl.Enum(named)).to_physical()
+    concepts = _ones(links["row"], columns, (words.shape[0], len(named)))
+
+    def batch(rows: slice) -> Any:
+        parts = [_unit_rows(words[rows] @ rarity), CONCEPT_SCALE * _unit_rows(concepts[rows])]
+        return sparse.hstack(parts, "csr", np.float32)
+
+    starts = range(0, words.shape[0], BATCH_POSTS)
+    return sparse.vstack([batch(slice(start, start + BATCH_POSTS)) for start in starts], "csr")
 
 
 def _ones(rows: pl.Series, columns: pl.Series, shape: tuple[int, int]) -> Any:
     places = rows.to_numpy().astype(np.int32), columns.to_numpy().astype(np.int32)
-    matrix = sparse.csr_array((np.ones(len(rows), np.float32), places), shape=shape)
-    matrix.sort_indices()
-    return matrix
+    return sparse.csr_array((np.ones(len(rows), np.int8), places), shape=shape)
 
 
 def _unit_rows(matrix: Any) -> Any:

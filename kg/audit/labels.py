@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from kg.graph.provenance import node
 from kg.graph.triples import iri
+from kg.graph.vocabulary import expand
 from kg.graph.writer import Writer
 
 
@@ -21,9 +21,14 @@ class Labels:
 
 def labels_of(writer: Writer, posts: pl.DataFrame, groups: list[str]) -> Labels:
     """The groups that the build's SPARQL gave each post."""
-    asked, given = [], []
-    for group in groups:
-        members = writer.select("members", group=[node(f"group:{group}")]).frame()
-        given.append(posts["post"].is_in(members.select(iri(pl.col("post"))).to_series().implode()))
-        asked.append(posts["asked"].list.contains(group).fill_null(False))
-    return Labels(np.column_stack(asked), np.column_stack(given))
+    asked = [posts["asked"].list.contains(group).fill_null(False) for group in groups]
+    return Labels(np.column_stack(asked), np.column_stack(membership(writer, posts, groups)))
+
+
+def membership(writer: Writer, posts: pl.DataFrame, groups: list[str]) -> list[pl.Series]:
+    """For each group, whether each of the posts is in it."""
+    members = writer.iris("members").with_columns(post=iri(pl.col("post")))
+    return [
+        posts["post"].is_in(members.filter(group=expand(f"group:{group}"))["post"].implode())
+        for group in groups
+    ]

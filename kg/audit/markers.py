@@ -37,10 +37,10 @@ def marker_words(
         asked, given = labels.asked[:, column], labels.given[:, column]
         if not (asked & given).any():
             continue
-        holders, members = asked.astype(float) @ matrix, (asked & given).astype(float) @ matrix
+        holders, members = _holders(matrix, asked), _holders(matrix, asked & given)
         floor = _wilson_floor(members, np.maximum(holders, 1))
         usual = (asked & given).sum() / asked.sum()
-        luck = len(words) * bdtrc(members - 1, holders.astype(int), usual)
+        luck = len(words) * bdtrc(members - 1, holders, usual)
         bar = max(LOWEST_SHARE, min(LOWEST_LIFT * usual, 0.9))
         chosen = np.flatnonzero(wanted & (luck < FALSE_ALARMS) & (floor >= bar))
         chosen = chosen[np.argsort(-floor[chosen], kind="stable")[:MOST_WORDS]]
@@ -50,6 +50,10 @@ def marker_words(
     return pl.concat(tables)
 
 
+def _holders(matrix: Any, posts: NDArray[np.bool_]) -> Any:
+    return posts.astype(np.int32) @ matrix
+
+
 def _wilson_floor(hits: Any, trials: Any) -> Any:
-    spread = Z * np.sqrt(hits * (trials - hits) / trials + Z**2 / 4)
+    spread = Z * np.sqrt(hits * (1 - hits / trials) + Z**2 / 4)
     return (hits + Z**2 / 2 - spread) / (trials + Z**2)

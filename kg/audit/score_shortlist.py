@@ -54,7 +54,10 @@ def shortlist(posts: pl.DataFrame, groups: list[str]) -> bytes:
     groups = sorted(groups, key=lambda group: group not in IDENTITY_GROUPS)[:MOST_GROUPS]
     members = [posts[f"in {group}"].to_numpy() for group in groups]
     zeros = pl.zeros(len(posts), eager=True)
-    scores = [posts.get_column(f"score {group}", default=zeros).to_numpy() for group in groups]
+    scores = [
+        posts.get_column(f"score {group}", default=zeros).fill_null(0).to_numpy()
+        for group in groups
+    ]
     # A member of a chosen group is never listed.
     terms = [np.where(member, -np.inf, s) for member, s in zip(members, scores, strict=True)]
     is_listed = np.zeros(len(posts), bool)

@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
+from kg.audit.batches import linked_batches
 from kg.audit.equation import passes
+from kg.audit.labels import membership
 from kg.audit.lookalikes import stand_ins
 from kg.audit.score_shortlist import shortlist, with_scores
 from kg.corpus.rdf import CorpusTriples
-from kg.graph.provenance import node
 from kg.graph.triples import describe, iri
 from kg.graph.writer import Writer
 
@@ -21,27 +22,24 @@ def store_scores(writer: Writer, corpora: Sequence[CorpusTriples], links: pl.Dat
     posts = pl.concat(
         each.corpus.posts.select("id", "annotated", post=each.post()) for each in corpora
     )
+    sampled = writer.iris("sampled").select(iri(pl.col("post"))).to_series()
+    members = zip(groups, membership(writer, posts, groups), strict=True)
     posts = posts.with_columns(
-        _among(writer.select("sampled").frame()).alias("sampled"),
-        *(
-            _among(writer.select("members", group=[node(f"group:{g}")]).frame()).alias(f"in {g}")
-            for g in groups
-        ),
+        *(is_member.alias(f"in {group}") for group, is_member in members),
+        sampled=pl.col("post").is_in(sampled.implode()),
     )
     posts, categories = _with_category_sets(writer, posts, links, scored, corpora[0].base)
     alike = posts.filter("annotated").drop("id")
     writer.load(categories, stand_ins(alike, "tk:postsWithTheseCategories"))
 
     properties = {f"score {row['group']}": row["score"] for row in scored}
-    for values in passes(scored):
-        scores = writer.construct("scores", **values)
-        posts = with_scores(posts, scores, properties)
+    implied, batches = writer.construct("implied"), []
+    for batch, scratch in linked_batches(posts, links):
+        scratch.load(implied)
+        scores = b"".join(scratch.construct("scores", **values) for values in passes(scored))
+        batches.append(with_scores(batch, scores, properties))
         writer.load(scores)
-    writer.load(shortlist(posts.filter("annotated"), groups))
-
-
-def _among(members: pl.DataFrame) -> pl.Expr:
-    return pl.col("post").is_in(members.select(iri(pl.col("post"))).to_series().implode())
+    writer.load(shortlist(pl.concat(batches, how="diagonal").filter("annotated"), groups))
 
 
 def _with_category_sets(
@@ -62,7 +60,9 @@ def _with_category_sets(
     sets = reached.select("category").unique().sort("category").with_row_index("number")
     sets = sets.select("category", set=iri(base, "categories/", pl.col("number")))
     numbered = reached.join(sets, "category").select("row", "set")
-    posts = posts.with_row_index("row").join(numbered, "row", "left").drop("row")
+    posts = (
+        posts.with_row_index("row").join(numbered, "row", "left", maintain_order="left").drop("row")
+    )
 
     members, category = sets.explode("category"), iri(pl.col("category"))
     scratch = Writer()

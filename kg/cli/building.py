@@ -59,6 +59,7 @@ DEMO_TABLES = {
     help=f"Where the graph will be served, and so how its IRIs start. Default: {DEFAULT_BASE}",
 )
 @options.license
+@options.cluster
 @reading_options
 def build(corpora: tuple[str, ...], output: Path, **choices: Any) -> None:
     """Build a graph from corpora and ontologies.

@@ -31,6 +31,9 @@ model = click.option(
 text_only = click.option(
     "--text-only", is_flag=True, help="Predict sensitivity without the posts' own votes."
 )
+cluster = click.option(
+    "--cluster", metavar="ADDRESS", help="Work on the posts at this Dask scheduler's workers."
+)
 table_format = click.option(
     "--format", "form", type=click.Choice(["table", "csv", "json"]), default="table"
 )

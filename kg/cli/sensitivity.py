@@ -114,6 +114,7 @@ def distill(corpus: str, output: Path, plot: Path | None, **choices: Any) -> Non
 @click.argument("corpus")
 @options.model
 @options.text_only
+@options.cluster
 @click.option(
     "-o",
     "--output",

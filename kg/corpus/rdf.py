@@ -1,7 +1,9 @@
 """A corpus in our vocabulary."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import polars as pl
 from pyoxigraph import NamedNode
@@ -50,11 +52,29 @@ class CorpusTriples:
             [statements(self.iri, facts), of_file(self.base, self.iri, "corpus", first), *files]
         )
 
-    def posts(self, posts: pl.DataFrame) -> bytes:
-        """Some of the posts: their text, place in a thread, and toxicity."""
-        parent_outside = pl.col("parent_text").is_not_null() & ~pl.col("parent_id").is_in(
-            self.corpus.posts["id"].implode()
-        ).fill_null(False)
+    def batches(self, size: int) -> Iterator[Self]:
+        """Parts of the corpus, which between them have the triples of its posts and annotations."""
+        whole = self.corpus
+        is_inside = pl.col("parent_id").is_in(whole.posts["id"].implode()).fill_null(False)
+        is_quoted = pl.col("parent_text").is_not_null()
+        is_first = pl.when(is_quoted).then("parent_id").is_first_distinct()
+        # A parent's text is written once, and only if the parent is no post of the corpus.
+        is_needed = pl.col("parent_id").is_null() | (~is_inside & is_first)
+        posts = whole.posts.with_columns(parent_text=pl.when(is_needed).then("parent_text"))
+        numbers = posts.select("id", batch=pl.int_range(pl.len()) // size)
+        tables = {
+            name: getattr(whole, name)
+            .join(numbers, on="id", maintain_order="left")
+            .partition_by("batch", as_dict=True, include_key=False)
+            for name in ("votes", "targets", "judgements")
+        }
+        for number, batch in enumerate(posts.iter_slices(size)):
+            parts = {n: t.get((number,), getattr(whole, n).clear()) for n, t in tables.items()}
+            yield replace(self, corpus=replace(whole, posts=batch, **parts))
+
+    def posts(self) -> bytes:
+        """Of one of `batches`: the posts' text, place in a thread, toxicity and votes."""
+        posts = self.corpus.posts
         parent = self._parent()
         created = pl.col("created").dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ")
         own = {
@@ -69,16 +89,15 @@ class CorpusTriples:
             name: pl.when(pl.col(column) > 0).then(typed(column, "double"))
             for column, name in SUBTYPES.items()
         }
-        if posts["parent_text"].is_null().all():
-            return describe(posts, self.post(), own)
         # A parent that the file gives only as text is an item, but not a post of the corpus.
-        outside = posts.filter(parent_outside).filter(parent.is_first_distinct())
+        outside = posts.drop_nulls("parent_text")
         parents = {"rdf:type": term("sioc:Item"), "sioc:content": text("parent_text")}
-        return describe(posts, self.post(), own) + describe(outside, parent, parents)
+        return (
+            describe(posts, self.post(), own) + describe(outside, parent, parents) + self._votes()
+        )
 
-    def votes(self, posts: pl.DataFrame) -> bytes:
-        """The counts of votes on some of the posts, in each condition."""
-        votes = self.corpus.votes.join(posts, on="id", how="semi")
+    def _votes(self) -> bytes:
+        posts, votes = self.corpus.posts, self.corpus.votes
 
         def counts(table: pl.DataFrame, subject: pl.Expr, suffix: str = "") -> bytes:
             unsure = pl.when(pl.col("unsure") > 0).then(typed("unsure", "integer"))

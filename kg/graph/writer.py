@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Self
 
-from pyoxigraph import QuerySolutions, QueryTriples, RdfFormat, Store
+import polars as pl
+from pyoxigraph import QueryResultsFormat, QuerySolutions, QueryTriples, RdfFormat, Store
 
 from kg.graph import queries
 from kg.graph.functions import FUNCTIONS, NAMESPACE
@@ -50,6 +51,13 @@ class Writer:
         solutions = self._run(f"build/{name}", values)
         assert isinstance(solutions, QuerySolutions)
         return Table.of(solutions)
+
+    def iris(self, name: str) -> pl.DataFrame:
+        """`select` for many rows of IRIs or numbers, which come as text without passing Python."""
+        solutions = self._run(f"build/{name}", {})
+        assert isinstance(solutions, QuerySolutions)
+        table = solutions.serialize(format=QueryResultsFormat.CSV) or b""
+        return pl.read_csv(table, infer_schema=False)
 
     def lookup(self, name: str) -> list[dict[str, Any]]:
         """The rows of one of the queries that readers use too."""

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate, chain
 from pathlib import Path
 from typing import Self
@@ -62,6 +62,9 @@ class Matcher:
         data = path.read_bytes()
         overlapping = pl.read_parquet_metadata(data)["overlapping"] == "True"
         return cls(pl.read_parquet(data), overlapping=overlapping)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return partial(type(self), overlapping=self._overlapping), (self._lexicon,)
 
     def only(self, prefixes: tuple[str, ...]) -> Self:
         """A matcher of just the concepts whose IRIs start so, and the masks."""

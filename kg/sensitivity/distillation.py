@@ -7,8 +7,8 @@ from typing import Any, Literal, get_args
 import numpy as np
 import polars as pl
 
+from kg.checkpoints import Arrays
 from kg.errors import ToxkgError
-from kg.sensitivity.checkpoints import Arrays
 from kg.sensitivity.examples import digest, fingerprints
 from kg.sensitivity.fitting import Fit, Split
 from kg.sensitivity.model import Model

@@ -1,18 +1,18 @@
 """Predicting for a corpus's posts."""
 
 from collections.abc import Callable
-from functools import partial
 
 import polars as pl
 
+from kg.checkpoints import resumable
 from kg.corpus import Corpus
-from kg.sensitivity.checkpoints import Arrays, resumable
 from kg.sensitivity.examples import digest
 from kg.sensitivity.kinds import is_neural
 from kg.sensitivity.measure import votes_alone
 from kg.sensitivity.model import Model
+from kg.workers import HERE, Workers
 
-BATCH_POSTS = 50_000
+BATCH_POSTS = 40_000
 NEURAL_BATCH_POSTS = 2000
 
 
@@ -22,20 +22,29 @@ def predictors(posts: pl.DataFrame, corpus: Corpus, text_only: bool) -> pl.DataF
     return posts.select("id", "text").join(votes, on="id", how="left", maintain_order="left")
 
 
-def predict(model: Model, posts: pl.DataFrame, advance: Callable[[int], None]) -> pl.DataFrame:
+def predict(
+    model: Model, posts: pl.DataFrame, advance: Callable[[int], None], workers: Workers = HERE
+) -> pl.DataFrame:
     """`Model.predict` on `predictors`. A neural model's work survives an interruption."""
-    batches = []
     if not is_neural(model.card["kind"]):
-        for batch in posts.iter_slices(BATCH_POSTS):
-            batches.append(model.predict(batch["text"], batch))
-            advance(len(batch))
-        return pl.concat(batches)
+        done = []
+        for predicted in workers.map(_predict, model, posts.iter_slices(BATCH_POSTS)):
+            done.append(predicted)
+            advance(len(predicted))
+        return pl.concat(done)
 
-    def compute(batch: pl.DataFrame) -> Arrays:
-        return {each.name: each.to_numpy() for each in model.predict(batch["text"], batch)}
+    batches = list(posts.iter_slices(NEURAL_BATCH_POSTS))
+    names = [digest(batch).hex() for batch in batches]
+    with resumable(model.card, model.outcomes, names) as checkpoints:
+        left = {
+            name: b for name, b in zip(names, batches, strict=True) if not checkpoints.get(name)
+        }
+        advance(len(posts) - sum(map(len, left.values())))
+        for name, predicted in zip(left, workers.map(_predict, model, left.values()), strict=True):
+            checkpoints.put(name, {each.name: each.to_numpy() for each in predicted})
+            advance(len(predicted))
+        return pl.concat(pl.DataFrame(checkpoints.get(name)) for name in names)
 
-    with resumable(model.card, model.outcomes, digest(posts)) as checkpoints:
-        for number, batch in enumerate(posts.iter_slices(NEURAL_BATCH_POSTS)):
-            batches.append(pl.DataFrame(checkpoints.step(str(number), partial(compute, batch))))
-            advance(len(batch))
-    return pl.concat(batches)
+
+def _predict(model: Model, posts: pl.DataFrame) -> pl.DataFrame:
+    return model.predict(posts["text"], posts)

@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from kg.checkpoints import Arrays, Checkpoints
 from kg.progress import Progress
-from kg.sensitivity.checkpoints import Arrays, Checkpoints
 from kg.sensitivity.examples import parts
 
 Matrix = NDArray[np.float64]
@@ -39,6 +39,9 @@ class Regressor(ABC):
 
     def __init__(self, arrays: Arrays) -> None:
         self.arrays = arrays
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.arrays,)  # A worker is not sent a loaded encoder.
 
     @classmethod
     @abstractmethod

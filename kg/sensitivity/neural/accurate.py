@@ -13,8 +13,8 @@ import polars as pl
 import torch
 from sklearn.linear_model import Ridge
 
+from kg.checkpoints import Arrays
 from kg.errors import ToxkgError
-from kg.sensitivity.checkpoints import Arrays
 from kg.sensitivity.examples import STEADYING, steadied
 from kg.sensitivity.neural import encoder, token_head
 from kg.sensitivity.neural.encoder import Reading

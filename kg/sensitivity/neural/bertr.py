@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer
 
-from kg.sensitivity.checkpoints import Arrays
+from kg.checkpoints import Arrays
 from kg.sensitivity.examples import digest
 from kg.sensitivity.neural import runtime
 from kg.sensitivity.neural.encoder import located, padded, token_ids

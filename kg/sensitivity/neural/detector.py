@@ -12,10 +12,10 @@ import torch
 from numpy.typing import NDArray
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
+from kg.checkpoints import Arrays, resumable
 from kg.errors import ToxkgError, counted
 from kg.graph.provenance import Origin
 from kg.progress import Progress
-from kg.sensitivity.checkpoints import Arrays, resumable
 from kg.sensitivity.neural import runtime
 from kg.sensitivity.toxic_labels import ToxicLabels
 

@@ -1,6 +1,7 @@
 """A frozen BERT-like encoder, run in two halves so that most posts need only the first."""
 
 import hashlib
+import threading
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -17,6 +18,7 @@ from kg.sensitivity.neural import runtime
 MOST_TOKENS = 256  # Civil Comments allowed 1,000 characters, which is about as many.
 MOST_CHARACTERS = 16 * MOST_TOKENS
 BATCH_TOKENS = 1024
+_TOKENIZING = threading.Lock()  # A tokenizer sets its own options as it runs.
 
 
 def located(name: str) -> str:
@@ -28,7 +30,8 @@ def token_ids(tokenizer: Any, config: Any, texts: Sequence[str]) -> list[list[in
     """The start of each text."""
     most = min(MOST_TOKENS, config.max_position_embeddings - 2)
     starts = [text[:MOST_CHARACTERS] for text in texts]
-    return tokenizer(starts, truncation=True, max_length=most)["input_ids"] if starts else []
+    with _TOKENIZING:
+        return tokenizer(starts, truncation=True, max_length=most)["input_ids"] if starts else []
 
 
 def padded(rows: Sequence[Tensor], value: int = 0) -> tuple[Tensor, Tensor]:

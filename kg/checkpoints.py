@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -31,10 +32,11 @@ class Checkpoints:
 
     def get(self, name: str) -> Arrays | None:
         """What was last put under this name."""
-        if not self._path(name).is_file():
+        try:
+            with self._path(name).open("rb") as file, np.lib.npyio.NpzFile(file) as saved:
+                return dict(saved)
+        except (OSError, zipfile.BadZipFile):  # If it is damaged, the work is done again.
             return None
-        with np.load(self._path(name)) as saved:
-            return dict(saved)
 
     def put(self, name: str, arrays: Arrays) -> None:
         """Keep arrays, whole or not at all."""
@@ -44,6 +46,11 @@ class Checkpoints:
     def forget(self, name: str) -> None:
         """Free the disk of a step that no later run needs."""
         self._path(name).unlink(missing_ok=True)
+
+    def keep_newest(self, count: int) -> None:
+        """Forget all but the latest steps."""
+        for path in sorted(self.folder.glob("*.npz"), key=lambda p: -p.stat().st_mtime)[count:]:
+            path.unlink()
 
     def _path(self, name: str) -> Path:
         return self.folder / f"{_digest(name)}.npz"

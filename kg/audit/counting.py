@@ -1,0 +1,33 @@
+"""The stage that stores each concept's frequency in each group."""
+
+import polars as pl
+
+from kg.audit.batches import linked_batches
+from kg.graph.triples import describe, iri, typed
+from kg.graph.writer import Writer
+
+
+def store_frequencies(writer: Writer, posts: pl.DataFrame, links: pl.DataFrame) -> None:
+    """Count batch by batch, and divide once."""
+    members = writer.iris("counted").with_columns(post=iri(pl.col("post")))
+    if members.is_empty():
+        return
+    groups = members.group_by("post").agg("group")
+    posts = posts.select("post").join(groups, on="post", how="left", maintain_order="left")
+    implied, counts = writer.construct("implied"), []
+    for batch, scratch in linked_batches(posts, links):
+        counted = {"tk:inGroup": iri(pl.col("group"))}
+        scratch.load(implied, describe(batch.explode("group"), pl.col("post"), counted))
+        counts.append(scratch.iris("counts").cast({"posts": pl.Int64}))
+    totals = pl.concat(counts).group_by("group", "concept").sum().with_row_index("number")
+    properties = {
+        "tk:group": iri(pl.col("group")),
+        "tk:concept": iri(pl.col("concept")),
+        "tk:posts": typed("posts", "integer"),
+    }
+    scratch = Writer()
+    scratch.load(
+        describe(totals, iri("urn:count:", pl.col("number")), properties),
+        writer.construct("denominators"),
+    )
+    writer.load(scratch.construct("frequencies"))
