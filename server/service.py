@@ -30,8 +30,8 @@ class Edition:
 
     def warm_up(self) -> None:
         """Do now the work that would otherwise slow down somebody's first request."""
-        self.digest.warm_up()
         self.graph.annotate([""])
+        self.digest.warm_up()
 
 
 class Service:

@@ -12,6 +12,7 @@ import platform
 import secrets
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import building
@@ -79,7 +80,7 @@ def main() -> None:
     args = options()
     memory = psutil.virtual_memory().total / 1e9
     print(f"{platform.platform()}, {os.cpu_count()} cores, {memory:.0f} GB. Seed {args.seed}.")
-    figures = {}
+    figures, start = {}, time.perf_counter()
     for name in [*args.posts, *args.real]:
         with tempfile.TemporaryDirectory() as folder:
             scratch = Path(folder)
@@ -97,8 +98,11 @@ def main() -> None:
                     timed(sys.executable, generator, name, subject.corpus, "--seed", args.seed)
                 figures[name] = subject.figures
             measure(subject, args)
+    print(f"\nThis took {(time.perf_counter() - start) / 60:.1f} minutes.")
     targets.print_table(figures)
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as cache:  # So that the first build finds nothing prepared.
+        os.environ["TOXKG_CACHE"] = cache
+        main()

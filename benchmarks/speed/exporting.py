@@ -2,25 +2,29 @@
 
 import shutil
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 
 from processes import TOXKG, script, show, timed
 from subject import Subject
 
 
 def compare(subject: Subject, syntaxes: Iterable[str]) -> None:
-    """Each format by a whole process. The bulk load is of the dump in N-Triples."""
-    ratios, peaks = [], []
+    """An export and a dump use one core each, so they run at once, in the same conditions."""
+    ratios = []
     for syntax in syntaxes:
-        file = subject.scratch / f"triples.{syntax}"
-        ours = timed(*TOXKG, "export", subject.graph, "-o", file)
-        show(f"Export as {syntax}", ours, f"{file.stat().st_size / 1e6:,.0f} MB")
-        theirs = script("oxigraph_alone.py", "dump", subject.store, file)
-        show("  Oxigraph's dump", theirs, f"{file.stat().st_size / 1e6:,.0f} MB")
+        export, dump = (subject.scratch / f"{name}.{syntax}" for name in ("export", "dump"))
+        with ThreadPoolExecutor(1) as beside:
+            dumping = beside.submit(script, "oxigraph_alone.py", "dump", subject.store, dump)
+            ours = timed(*TOXKG, "export", subject.graph, "-o", export)
+        theirs = dumping.result()
+        show(f"Export as {syntax}", ours, f"{export.stat().st_size / 1e6:,.0f} MB")
+        show("  Oxigraph's dump", theirs, f"{dump.stat().st_size / 1e6:,.0f} MB")
+        export.unlink()
         ratios.append(ours.seconds / theirs.seconds)
-        peaks.append(ours.gigabytes)
         if syntax == "nt":
             store = subject.scratch / "loaded"
-            show("  Oxigraph's bulk load of that", script("oxigraph_alone.py", "load", store, file))
+            show("  Oxigraph's bulk load of that", script("oxigraph_alone.py", "load", store, dump))
             shutil.rmtree(store)
-        file.unlink()
-    subject.figures |= {"export": max(ratios), "export memory": max(peaks)}
+        dump.unlink()
+    show("Slowest export, over the dump's time", f"{max(ratios):8.2f}")
+    subject.figures["export"] = max(ratios)

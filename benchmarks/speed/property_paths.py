@@ -10,7 +10,7 @@ from subject import Subject
 from kg.graph.queries import stored_query
 from kg.graph.reader import Reader
 
-PATIENCE_SECONDS = 15
+PATIENCE_SECONDS = 10
 # A path reads nothing that the build derived. This is the baseline's, with whole ancestry.
 REACHES = "?post tk:mentions ?named . ?named a?/(rdfs:subClassOf | skos:broader)*"
 CONCEPTS_BY_GROUP = f"""SELECT ?group ?concept ?label ?posts (?posts / ?size AS ?frequency) {{

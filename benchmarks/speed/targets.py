@@ -22,7 +22,7 @@ def print_table(figures: Figures) -> None:
     def times_paths(question: str) -> tuple[str, Callable[[], float]]:
         stopped = f"{question}, at least"
         name = stopped if stopped in figures.get(LARGE, {}) else question
-        return f"{name}: times as fast as property paths", large(name)
+        return f"{name}: times as fast as paths", large(name)
 
     at_least = [
         (
