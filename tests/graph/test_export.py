@@ -113,7 +113,8 @@ def test_other_peoples_ontologies_are_copied_only_when_asked(small, tmp_path):
 
     whole = exported(small, tmp_path / "whole.nt", ontologies=True)
     assert len(whole) == small.sparql("SELECT (COUNT(*) AS ?n) { ?s ?p ?o }").item()
-    assert all(quad.subject.value.startswith(EX) for quad in set(whole) - set(plain))
+    ours = [quad for quad in set(whole) - set(plain) if not quad.subject.value.startswith(EX)]
+    assert {quad.predicate.value for quad in ours} == {f"{TK}gloss"}  # It quotes a definition.
 
 
 def test_an_unknown_suffix_leaves_the_file_alone(small, write):
