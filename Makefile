@@ -26,8 +26,8 @@ POOL ?= hatexplain
 model: $(NEURAL)
 	$(BIN)/toxkg sensitivity distill $(CORPUS) $(addprefix --pool ,$(POOL)) \
 		--teacher accurate --student fast -o kg/sensitivity/fast.npz
-	sed '/^## Figures/q' docs/model-card.md > build.md
-	(echo; $(BIN)/toxkg sensitivity card) | cat build.md - > docs/model-card.md && rm build.md
+	{ sed '/^## Figures/q' docs/model-card.md; echo; $(BIN)/toxkg sensitivity card; } > .venv/card.md
+	mv .venv/card.md docs/model-card.md
 
 $(NEURAL): $(INSTALLED)
 	$(BIN)/pip install --quiet --disable-pip-version-check '$(TORCH)' --editable '.[neural]'

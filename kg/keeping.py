@@ -16,6 +16,7 @@ from kg.graph import folder, journal
 from kg.holdings import CorpusSource, Holding, Intake
 from kg.progress import Progress
 from kg.recipe import Recipe
+from kg.workers import Workers
 
 
 def add(
@@ -25,6 +26,7 @@ def add(
     options: ReadOptions,
     license: str | None,
     progress: Progress,
+    workers: Workers,
 ) -> None:
     """Put posts or annotations into the corpus of that name, which may be a new one."""
     folder.current_build(graph)  # Or a mistyped path would become a new graph.
@@ -37,7 +39,7 @@ def add(
             held[name] = (
                 intake.add(held[name], source) if name in held else intake.read(name, source)
             )
-        fill(place, graph, recipe, lambda: list(held.values()), progress)
+        fill(place, graph, recipe, lambda: list(held.values()), progress, workers)
 
 
 def remove(graph: Path, ids: Sequence[str], corpus: str | None, progress: Progress) -> int:

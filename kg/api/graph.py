@@ -33,6 +33,7 @@ from kg.lookups.threads import walk_thread
 from kg.progress import Progress
 from kg.recipe import Recipe
 from kg.sensitivity.model import Model
+from kg.workers import workers_at
 
 if TYPE_CHECKING:
     from kg.publish import Publication
@@ -191,15 +192,15 @@ class Graph:
         *,
         corpus: str | None = None,
         license: str | None = None,
+        cluster: str | None = None,
         progress: Progress | None = None,
         **reading: Any,
     ) -> None:
         """Put new posts or annotations into the graph. The options are those of `toxkg add`."""
         options, license = read_options(reading), checked_license(license)
-        with self._changing():
-            keeping.add(
-                self.path, several(sources), corpus, options, license, progress or Progress()
-            )
+        progress = progress or Progress()
+        with workers_at(cluster) as workers, self._changing():
+            keeping.add(self.path, several(sources), corpus, options, license, progress, workers)
 
     def remove(
         self,

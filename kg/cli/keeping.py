@@ -21,6 +21,7 @@ from kg.graph.results import Table
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @click.option("--corpus", metavar="NAME", help="The corpus to add to, or a name for a new one.")
 @options.license
+@options.cluster
 @reading_options
 def add(graph: Path, files: tuple[str, ...], **choices: Any) -> None:
     """Put new posts or annotations into a graph."""
