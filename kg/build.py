@@ -162,7 +162,7 @@ class _Stages:
 
     def link(self, posts: pl.DataFrame, matcher: Matcher) -> pl.DataFrame:
         batches = posts.select("post", "text").with_row_index("row").iter_slices(BATCH_POSTS)
-        found = []
+        found: list[pl.DataFrame] = []
         with self.progress.stage("Linking", len(posts)) as advance:
             for links, triples in self.workers.map(_links, matcher, batches):
                 self.writer.load(triples)

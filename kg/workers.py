@@ -10,7 +10,9 @@ from typing import Any, TypeVar
 from kg import __version__
 from kg.errors import ToxkgError
 
-Shared, Batch, Result = TypeVar("Shared"), TypeVar("Batch"), TypeVar("Result")
+Shared = TypeVar("Shared")
+Batch = TypeVar("Batch")
+Result = TypeVar("Result")
 
 PATIENCE_SECONDS = 30  # For a scheduler to answer, and for a worker to turn up.
 BATCHES_PER_THREAD = 2  # In flight. More would only pile up in memory.
@@ -53,7 +55,7 @@ class _Cluster(Workers):
         from concurrent.futures import CancelledError
 
         from distributed import KilledWorker
-        from distributed.comm import CommClosedError
+        from distributed.comm.core import CommClosedError
 
         try:
             while True:

@@ -33,11 +33,15 @@ def blindness(
 
     def among_other_holders(values: NDArray[np.float64]) -> NDArray[np.float64]:
         own = (values * asked)[rows]
-        return np.maximum(np.bincount(words, own)[words] - own, 0)
+        others: NDArray[np.float64] = np.maximum(np.bincount(words, own)[words] - own, 0)
+        return others
 
     # Labels that mean attacks are given less readily than the strengths assume.
     readiness = min(1, known[asked & given].sum() / np.square(known[asked]).sum())
-    expected, labels = among_other_holders(readiness * known), among_other_holders(1.0 * given)
+    expected, labels = (
+        among_other_holders(readiness * known),
+        among_other_holders(given.astype(float)),
+    )
     chance = expit(logit(PRIOR) + _log_likelihood_ratio(labels, expected))
     part = np.minimum(1, held["strength"].to_numpy() / known[rows])
     np.maximum.at(result, rows, chance * part)

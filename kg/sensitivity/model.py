@@ -95,7 +95,8 @@ class Model:
             raise ToxkgError(f"There is no model file {path}. {remedy}")
         try:
             with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as saved:
-                if sum(each.file_size for each in saved.zip.infolist()) > LARGEST_BYTES:  # type: ignore[union-attr]
+                assert saved.zip
+                if sum(each.file_size for each in saved.zip.infolist()) > LARGEST_BYTES:
                     raise ToxkgError(f"{path} unpacks to over {LARGEST_BYTES >> 30} GB. {remedy}")
                 header = unpacked(saved["header"])
                 if header["format"] > FORMAT_VERSION:

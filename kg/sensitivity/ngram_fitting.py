@@ -37,7 +37,7 @@ def learn(posts: pl.DataFrame, seed: int) -> tuple[Arrays, Matrix]:
         terms, weights = _fit(by_post, by_word, targets)
     gold = parts >= 0
     line = LinearRegression(positive=True).fit(unseen[gold], posts["sensitivity"].filter(gold))
-    arrays = {
+    arrays: Arrays = {
         "ngrams": packed(ngrams.to_list()),
         "weights": weights.astype(np.float16),
         "terms": terms,

@@ -48,7 +48,8 @@ def word_ngrams(words: pl.Series) -> pl.DataFrame:
 
 def loudness(peaks: Matrix) -> Matrix:
     """What a word adds to its post's sum of peaks."""
-    return np.exp(peaks.clip(max=HIGHEST_PEAK))
+    loud: Matrix = np.exp(peaks.clip(max=HIGHEST_PEAK))
+    return loud
 
 
 def post_terms(loud: Matrix, tone: Matrix, words: Matrix) -> Matrix:
@@ -80,9 +81,11 @@ class Ngrams(Regressor):
         words = distinct.to_frame().join(weighed, on="word", how="left").fill_null(0)
         words = words.with_columns(peak=loudness(words["peak"].to_numpy()))
         held = held.join(words, on="word")
-        rows = held["row"].to_numpy()
-        sums = (np.bincount(rows, held[name].to_numpy(), len(texts)) for name in ("peak", "tone"))
-        odds = post_terms(*sums, np.bincount(rows, minlength=len(texts))) @ self.arrays["terms"]  # type: ignore[call-arg]
+        loud, tone, count = (
+            np.bincount(held["row"].to_numpy(), values, len(texts)).astype(float)
+            for values in (held["peak"].to_numpy(), held["tone"].to_numpy(), None)
+        )
+        odds = post_terms(loud, tone, count) @ self.arrays["terms"]
         intercept, slope = self.arrays["scale"]
         scores: Matrix = intercept + slope / (1 + np.exp(-odds.clip(-30, 30)))
         return scores[:, None]

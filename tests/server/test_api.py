@@ -5,9 +5,11 @@ import re
 from urllib.parse import quote
 
 import jsonschema
+import polars as pl
 import pytest
 from openapi_spec_validator import validate
 
+import kg
 from kg.graph.queries import stored_queries
 from kg.server import create_app
 from support.samples import EX
@@ -161,7 +163,9 @@ def test_annotate_gives_what_the_build_gave(api, mixed):
     for post, found in zip(stored, api("/api/annotate", {"posts": batch})["items"], strict=True):
         assert (found["id"], found["concepts"]) == (post["id"], post["concepts"])
         assert found["scores"]["by_group"] == pytest.approx(post["scores"]["by_group"])
-        assert found["sensitivity"]["predicted"] == pytest.approx(post["sensitivity"]["predicted"])
+        # The build had these posts' votes as well.
+        by_text = kg.load_model().predict(pl.Series([post["text"]]))
+        assert list(found["sensitivity"].values())[:3] == pytest.approx(by_text.row(0)[:3])
 
 
 def test_annotate_one_post_with_its_parent(api):

@@ -116,7 +116,9 @@ class Bertr(Validated):
 
 
 def _stopped(errors: list[float]) -> bool:
-    return bool(errors) and len(errors) >= min(MOST_EPOCHS, np.argmin(errors) + 1 + PATIENCE)
+    return bool(errors) and len(errors) >= min(
+        MOST_EPOCHS, errors.index(min(errors)) + 1 + PATIENCE
+    )
 
 
 def _epoch(network: _Network, optimiser: Any, posts: pl.DataFrame, epoch: int, run: Run) -> None:

@@ -58,7 +58,7 @@ class Encoder:
 
     def first_half(self, texts: Sequence[str], advance: Callable[[int], None]) -> list[Tensor]:
         """The state of each token of each text, halfway up."""
-        ids, states = token_ids(self.tokenizer, self.model.config, texts), {}
+        ids, states = token_ids(self.tokenizer, self.model.config, texts), dict[int, Tensor]()
         for rows in runtime.by_length(ids, BATCH_TOKENS):
             batch, real = padded(
                 [torch.tensor(ids[row]) for row in rows], self.tokenizer.pad_token_id
@@ -71,7 +71,7 @@ class Encoder:
 
     def second_half(self, states: Sequence[Tensor], advance: Callable[[int], None]) -> list[Tensor]:
         """For each text's states, the top layer's first token beside its mean."""
-        summaries = {}
+        summaries: dict[int, Tensor] = {}
         for rows in runtime.by_length(states, BATCH_TOKENS):
             batch, real = padded([states[row] for row in rows])
             top = self._through(slice(self.half, None), batch, real).to("cpu", torch.float32)

@@ -13,6 +13,7 @@ from safetensors import SafetensorError
 from kg.errors import ToxkgError
 
 BATCH_TOKENS = 2048
+WIDTH_STEP = 8
 
 
 def device() -> torch.device:
@@ -24,7 +25,7 @@ def has_fast_bfloat16(place: torch.device) -> bool:
     """Elsewhere it is emulated, and slower than full precision."""
     if place.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return place.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return place.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
 
 
 def mixed_precision(place: torch.device) -> AbstractContextManager[Any]:
