@@ -155,8 +155,10 @@ def test_a_blind_spot_outranks_a_known_word_that_is_only_sometimes_the_target(bu
         + rows("blind", 15, "lesbian", "none")
         + rows("plain", 100, "", "none")
     )
-    top = graph.query("missed-targets", groups="sexual_orientation", limit=15)
-    assert sum(key.startswith("blind") for key in top["id"]) >= 12
+    queue = graph.query("missed-targets", groups="sexual_orientation")
+    blind, passing = (queue["score"].filter(queue["id"].str.starts_with(n)) for n in ("bl", "pa"))
+    assert len(blind) == 15
+    assert blind.min() > passing.quantile(0.75)
 
 
 def test_a_phrase_counts_for_both_of_its_groups(build):

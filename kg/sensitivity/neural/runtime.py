@@ -24,7 +24,7 @@ def device() -> torch.device:
 def has_fast_bfloat16(place: torch.device) -> bool:
     """Elsewhere it is emulated, and slower than full precision."""
     if place.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return place.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
 
 
