@@ -146,7 +146,9 @@ def predict(corpus: str, model: Path | None, output: Path, **choices: Any) -> No
 @click.option("--json", "as_json", is_flag=True, help="Print the card as JSON.")
 def card(model: Path | None, as_json: bool) -> None:
     """Show what a model learned from, how good it is, and what each threshold buys."""
-    found = kg.load_model(model).card
+    from kg.sensitivity.model import SHIPPED, read_card
+
+    found = read_card(model or SHIPPED)
     click.echo(json.dumps(found, indent=1) if as_json else cards.as_markdown(found))
 
 

@@ -1,7 +1,7 @@
 """A trained sensitivity model: predicting with it, and its file."""
 
-import zipfile
-import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -9,18 +9,22 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
+from kg.checkpoints import Arrays
 from kg.errors import ToxkgError
 from kg.files import replacing
-from kg.sensitivity.card import basis
+from kg.sensitivity.card import advice, as_markdown, basis
 from kg.sensitivity.examples import fingerprints
-from kg.sensitivity.kinds import class_of
-from kg.sensitivity.outcomes import Outcomes
+from kg.sensitivity.kinds import KINDS, class_of
+from kg.sensitivity.outcomes import LARGEST_PANEL, Outcomes
 from kg.sensitivity.regressor import TARGETS, Matrix, Regressor, packed, part_of, unpacked
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("fast.npz")
 LARGEST_BYTES = 8 << 30  # Unpacked.
 REGRESSOR = "regressor/"
+REMEDY = "Make one with: toxkg sensitivity train CORPUS -o MODEL"
+# What missing or ill-shaped arrays raise. A want of memory or disk is not the file's fault.
+MISSHAPEN = (LookupError, TypeError, ValueError, AttributeError, pl.exceptions.PolarsError)
 
 
 @dataclass(frozen=True)
@@ -37,13 +41,14 @@ class Model:
     """A regressor, and what stands in for it on the posts that it was trained on.
 
     `card` says what those were and how well it did. `outcomes` has one for each fold, fitted
-    without that fold, and last the regressor's own.
+    without that fold, and last the regressor's own. `source` is its file, if it came from one.
     """
 
     card: dict[str, Any]
     regressor: Regressor
     outcomes: list[Outcomes]
     held_out: HeldOut
+    source: str | None = None
 
     def title(self, cross_validated: bool = False, with_votes: bool = False) -> str:
         """How the graph names the model, or the stand-in for it on its training posts."""
@@ -62,7 +67,7 @@ class Model:
         seen = held.fingerprint[nearest] == prints
         scores: Matrix = held.scores[nearest].astype(float)
         if not seen.all():
-            scores[~seen] = self.regressor.score(texts.filter(~seen))
+            scores[~seen] = self._score(texts.filter(~seen))
         folds = np.where(seen, held.fold[nearest], -1)
         predicted = np.zeros((len(texts), len(TARGETS)))
         for fold in np.unique(folds):
@@ -90,20 +95,78 @@ class Model:
     @classmethod
     def load(cls, path: str | Path = SHIPPED) -> Self:
         """Read a model that `save` wrote; by default, the one that comes with toxkg."""
-        remedy = "Make one with: toxkg sensitivity train CORPUS -o MODEL"
-        if not Path(path).is_file():
-            raise ToxkgError(f"There is no model file {path}. {remedy}")
-        try:
-            with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as saved:
-                assert saved.zip
-                if sum(each.file_size for each in saved.zip.infolist()) > LARGEST_BYTES:
-                    raise ToxkgError(f"{path} unpacks to over {LARGEST_BYTES >> 30} GB. {remedy}")
-                header = unpacked(saved["header"])
-                if header["format"] > FORMAT_VERSION:
-                    raise ToxkgError(f"{path} was made by a newer toxkg. Upgrade to use it.")
-                arrays = part_of(saved, REGRESSOR)
-                held_out = HeldOut(saved["fingerprint"], saved["fold"], saved["scores"])
+        with _opened(path) as (header, saved):
+            arrays = part_of(saved, REGRESSOR)
+            held_out = HeldOut(saved["fingerprint"], saved["fold"], saved["scores"])
             outcomes = [Outcomes(**each) for each in header["outcomes"]]
-            return cls(header["card"], class_of(header["card"]["kind"])(arrays), outcomes, held_out)
-        except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError) as error:
-            raise ToxkgError(f"{path} is not a toxkg model, or is damaged. {remedy}") from error
+            _check(held_out, outcomes)
+        regressor = class_of(header["card"]["kind"])(arrays)
+        return cls(header["card"], regressor, outcomes, held_out, str(path))
+
+    def _score(self, texts: pl.Series) -> Matrix:
+        """A regressor's arrays are first put to use here, as checking them may load an encoder."""
+        if self.source is None:
+            return self.regressor.score(texts)
+        with _blaming(self.source, MISSHAPEN):
+            scores = self.regressor.score(texts)
+            expected = len(texts), self.held_out.scores.shape[1]
+            if scores.shape != expected or not np.isfinite(scores).all():
+                raise ValueError("the scores are unusable")
+        return scores
+
+
+def read_card(path: str | Path = SHIPPED) -> dict[str, Any]:
+    """A model's card alone, which needs no PyTorch whatever its kind."""
+    with _opened(path) as (header, _):
+        return dict(header["card"])
+
+
+@contextmanager
+def _opened(path: str | Path) -> Iterator[tuple[Any, Arrays]]:
+    """A file's header and arrays."""
+    if not Path(path).is_file():
+        raise ToxkgError(f"There is no model file {path}. {REMEDY}")
+    # Zip, NumPy and JSON each have many ways to fail, and here all mean the same.
+    with (
+        Path(path).open("rb") as file,
+        _blaming(path, (Exception,)),
+        np.lib.npyio.NpzFile(file) as saved,
+    ):
+        assert saved.zip
+        if sum(each.file_size for each in saved.zip.infolist()) > LARGEST_BYTES:
+            raise ToxkgError(f"{path} unpacks to over {LARGEST_BYTES >> 30} GB. {REMEDY}")
+        header = unpacked(saved["header"])
+        if header["format"] > FORMAT_VERSION or header["card"]["kind"] not in KINDS:
+            raise ToxkgError(f"{path} was made by a newer toxkg. Upgrade to use it.")
+        as_markdown(header["card"])  # It reads every part of the card.
+        for with_votes in (False, True):
+            advice(header["card"], with_votes)
+        yield header, saved
+
+
+@contextmanager
+def _blaming(path: str | Path, errors: tuple[type[Exception], ...]) -> Iterator[None]:
+    try:
+        yield
+    except ToxkgError:
+        raise
+    except errors as error:
+        raise ToxkgError(f"{path} is not a toxkg model, or is damaged. {REMEDY}") from error
+
+
+def _check(held: HeldOut, outcomes: list[Outcomes]) -> None:
+    """Fail unless every training post can be found, and predicted from its own fold."""
+    count, _ = held.scores.shape
+    if not (
+        held.fingerprint.shape == held.fold.shape == (count,)
+        and (held.fingerprint.dtype.str, held.fold.dtype.kind) == ("<u8", "i")
+        and (held.fingerprint[1:] > held.fingerprint[:-1]).all()
+        and 0 <= held.fold.min() <= held.fold.max() < len(outcomes) - 1
+        and np.isfinite(held.scores).all()
+        and all(1 <= each.panel <= LARGEST_PANEL and each.concentration > 0 for each in outcomes)
+    ):
+        raise ValueError("the parts do not fit together")
+    scores, votes = held.scores[:1].astype(float), pl.DataFrame({"share": [0.5], "raters": [4]})
+    for each in outcomes:
+        if not np.isfinite([each.from_text(scores), each.from_votes(scores, votes)]).all():
+            raise ValueError("a calibration is unusable")

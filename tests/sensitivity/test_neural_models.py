@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 import kg
+from kg.sensitivity.regressor import packed, unpacked
 from support import voted
 
 torch = pytest.importorskip("torch")
@@ -141,3 +142,22 @@ def test_bertr_has_the_papers_patience():
 def test_a_folder_that_holds_no_encoder_is_named(toy, tmp_path):
     with pytest.raises(kg.ToxkgError, match="Cannot load"):
         kg.train_sensitivity(toy, model="accurate", encoder=str(tmp_path))
+
+
+def test_a_bertr_file_has_no_say_in_what_code_runs(toy, tiny, tmp_path, monkeypatch):
+    monkeypatch.setattr(bertr, "MOST_EPOCHS", 1)
+    model = kg.train_sensitivity(toy, model="bertr", encoder=tiny)
+    model.save(tmp_path / "model")
+
+    def predict_with(name, content):
+        with np.load(tmp_path / "model") as file:
+            np.savez(tmp_path / "other.npz", **dict(file) | {f"regressor/{name}": content})
+        return kg.load_model(tmp_path / "other.npz").predict(NEW)
+
+    config = unpacked(model.regressor.arrays["files/config.json"])
+    for key in ("attn_implementation", "_attn_implementation_internal"):
+        found = predict_with("files/config.json", packed(config | {key: "unknown"}))
+        assert found.equals(model.predict(NEW))
+    for name in ("files/pytorch_model.bin", "files/model.safetensors", "head"):
+        with pytest.raises(kg.ToxkgError, match="is damaged"):
+            predict_with(name, packed("rubbish"))

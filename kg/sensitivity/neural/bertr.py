@@ -1,6 +1,8 @@
 """The paper's BERTr: an encoder's [CLS], 128 tanh units and one output, all trained on MSE."""
 
 import io
+import json
+import re
 import tempfile
 from collections.abc import Sequence
 from functools import cached_property
@@ -15,6 +17,7 @@ from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer
 
 from kg.checkpoints import Arrays
+from kg.errors import ToxkgError
 from kg.sensitivity.examples import digest
 from kg.sensitivity.neural import runtime
 from kg.sensitivity.neural.encoder import located, padded, token_ids
@@ -26,6 +29,8 @@ MOST_EPOCHS = 30
 BATCH_POSTS = 32
 BASE_RATE, BASE_WIDTH = 2e-5, 768  # Narrower encoders need proportionally larger steps.
 CHUNK_POSTS = 10_000
+PICKLES_AND_CODE = (".bin", ".pt", ".pth", ".ckpt", ".pkl", ".py")
+NAMES_CODE = re.compile("implementation|auto_map|quantization|transformers_weights")
 
 
 class _Network(nn.Module):
@@ -109,10 +114,27 @@ class Bertr(Validated):
     def _network(self) -> _Network:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             for name, content in part_of(self.arrays, "files/").items():
-                content.tofile(Path(folder, Path(name).name))
-            network = _Network(folder)
-        network.head.load_state_dict(safetensors.torch.load(self.arrays["head"].tobytes()))
+                Path(folder, Path(name).name).write_bytes(_inert(Path(name), content.tobytes()))
+            try:
+                network = _Network(folder)
+            except ToxkgError as error:  # It would name a folder that the user never saw.
+                raise ValueError("the encoder does not load") from error
+        try:
+            network.head.load_state_dict(safetensors.torch.load(self.arrays["head"].tobytes()))
+        except (safetensors.SafetensorError, RuntimeError) as error:
+            raise ValueError("the head does not fit the encoder") from error
         return network.to(runtime.device())
+
+
+def _inert(name: Path, content: bytes) -> bytes:
+    """A file of the encoder's, less whatever would make transformers unpickle or fetch code."""
+    if name.suffix in PICKLES_AND_CODE or name.name.startswith("adapter_"):
+        raise ValueError(f"{name} is no part of a saved encoder")
+    if name.name != "config.json":
+        return content
+    settings = json.loads(content)
+    kept = {key: value for key, value in settings.items() if not NAMES_CODE.search(key)}
+    return json.dumps(kept).encode()
 
 
 def _stopped(errors: list[float]) -> bool:
