@@ -2,9 +2,9 @@
 
 import hashlib
 import shutil
-import zipfile
+import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,8 @@ from kg import __version__, downloads
 from kg.files import replacing
 
 Arrays = Mapping[str, NDArray[Any]]
+
+ABANDONED_SECONDS = 14 * 24 * 3600
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Checkpoints:
         try:
             with self._path(name).open("rb") as file, np.lib.npyio.NpzFile(file) as saved:
                 return dict(saved)
-        except (OSError, zipfile.BadZipFile):  # If it is damaged, the work is done again.
+        except Exception:  # However it is damaged, the work is done again.
             return None
 
     def put(self, name: str, arrays: Arrays) -> None:
@@ -60,8 +62,25 @@ class Checkpoints:
 def resumable(*job: object) -> Iterator[Checkpoints]:
     """Checkpoints for the job that these bytes or options identify, deleted once it succeeds."""
     folder = downloads.cache() / "unfinished" / _digest(__version__, *job)
+    _sweep(keep=folder)
     yield Checkpoints(folder)
     shutil.rmtree(folder, ignore_errors=True)
+
+
+def state_of(name: str | None) -> object:
+    """What tells a folder's present contents from others. Any other name stands for itself."""
+    if not (name and Path(name).is_dir()):
+        return name
+    files = sorted(path for path in Path(name).resolve().iterdir() if path.is_file())
+    return [(path, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+
+
+def _sweep(keep: Path) -> None:
+    """Delete jobs that nobody resumed. They can take gigabytes, and hold a corpus's words."""
+    for folder in keep.parent.glob("*"):
+        with suppress(OSError):  # Another run may be deleting it too.
+            if folder != keep and time.time() - folder.stat().st_mtime > ABANDONED_SECONDS:
+                shutil.rmtree(folder)
 
 
 def _digest(*parts: object) -> str:

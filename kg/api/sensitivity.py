@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from kg.api.arguments import Source, read_options, several
-from kg.checkpoints import resumable
+from kg.checkpoints import resumable, state_of
 from kg.errors import ToxkgError
 from kg.holdings import CorpusSource, Holding, Intake
 from kg.progress import Progress
@@ -133,7 +133,7 @@ def _job(
         "trained_on": read.name,
         "encoders": sorted({encoder or default for default in defaults if default}),
     }
-    with resumable(name, examples.digest(posts), encoder, seed) as checkpoints:
+    with resumable(name, examples.digest(posts), state_of(encoder), seed) as checkpoints:
         yield posts, card, Run(seed, encoder, checkpoints, progress or Progress())
 
 

@@ -36,14 +36,14 @@ def predict(
     batches = list(posts.iter_slices(NEURAL_BATCH_POSTS))
     names = [digest(batch).hex() for batch in batches]
     with resumable(model.card, model.outcomes, names) as checkpoints:
-        left = {
-            name: b for name, b in zip(names, batches, strict=True) if not checkpoints.get(name)
-        }
+        kept = {name: checkpoints.get(name) for name in names}
+        left = {name: b for name, b in zip(names, batches, strict=True) if not kept[name]}
         advance(len(posts) - sum(map(len, left.values())))
         for name, predicted in zip(left, workers.map(_predict, model, left.values()), strict=True):
-            checkpoints.put(name, {each.name: each.to_numpy() for each in predicted})
+            kept[name] = arrays = {each.name: each.to_numpy() for each in predicted}
+            checkpoints.put(name, arrays)
             advance(len(predicted))
-        return pl.concat(pl.DataFrame(checkpoints.get(name)) for name in names)
+        return pl.concat(pl.DataFrame(kept[name]) for name in names)
 
 
 def _predict(model: Model, posts: pl.DataFrame) -> pl.DataFrame:

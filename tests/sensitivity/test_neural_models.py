@@ -161,3 +161,21 @@ def test_a_bertr_file_has_no_say_in_what_code_runs(toy, tiny, tmp_path, monkeypa
     for name in ("files/pytorch_model.bin", "files/model.safetensors", "head"):
         with pytest.raises(kg.ToxkgError, match="is damaged"):
             predict_with(name, packed("rubbish"))
+
+
+def test_a_run_starts_afresh_once_its_encoder_has_changed(toy, tiny, monkeypatch):
+    monkeypatch.setattr(bertr, "MOST_EPOCHS", 1)
+    calls, epoch = [], bertr._epoch
+
+    def failing(*arguments):
+        calls.append(1)
+        if len(calls) == 3:
+            raise KeyboardInterrupt
+        epoch(*arguments)
+
+    monkeypatch.setattr(bertr, "_epoch", failing)
+    with pytest.raises(KeyboardInterrupt):
+        kg.evaluate_sensitivity(toy, models="bertr", encoder=tiny)
+    save_encoder(tiny, seed=1)
+    kg.evaluate_sensitivity(toy, models="bertr", encoder=tiny)
+    assert len(calls) == 3 + 3
