@@ -81,6 +81,8 @@ def select_posts(
     if orphans := len(rows) - (rows["parent"].count() if "parent" in rows.columns else 0):
         notes.append(f"The pool lacks the parent's text for {orphans:,} of the picked posts.")
     if not is_labelled:
+        if helpful_column:
+            notes.append("--helpful-column is not read until the posts have votes in context.")
         return Selection(rows, None, notes)
 
     known = gain.outcomes(_helpful_in_pool(source, corpus, helpful_column), corpus.votes)

@@ -11,13 +11,15 @@ import kg
 from kg.cli import options
 from kg.cli.inspecting import reading_options
 from kg.cli.terminal import print_frame, say, shown_progress
-from kg.files import replacing
+from kg.errors import ToxkgError
+from kg.files import STANDARD_OUTPUT, replacing
 from kg.sensitivity import card as cards
 from kg.sensitivity.kinds import KINDS, TABLE_2
 
 if TYPE_CHECKING:
     from kg.sensitivity.model import Model
 
+NOT_CSV = (".xlsx", ".xls", ".ods", ".tsv", ".json", ".jsonl", ".parquet", ".gz", ".zip")
 KIND = click.Choice(KINDS, case_sensitive=False)
 model_output = click.option(
     "-o", "--output", type=options.PATH, required=True, metavar="MODEL", help="A file."
@@ -41,7 +43,7 @@ def sensitivity() -> None:
 @reading_options
 def train(corpus: str, output: Path, **choices: Any) -> None:
     """Fit a model to a corpus with votes both without and with the parent."""
-    options.check_output(output, corpus)
+    _check_model_output(output, corpus)
     with shown_progress() as progress:
         trained = kg.train_sensitivity(corpus, progress=progress, **choices)
     _deliver(trained, output)
@@ -101,7 +103,7 @@ def evaluate(corpus: str, form: str, **choices: Any) -> None:
 @reading_options
 def distill(corpus: str, output: Path, plot: Path | None, **choices: Any) -> None:
     """Train a student on a corpus, and on unlabelled posts as a teacher scores them."""
-    options.check_output(output, corpus, *choices["pool"])
+    _check_model_output(output, corpus, *choices["pool"])
     with shown_progress() as progress:
         student = kg.distill_sensitivity(corpus, progress=progress, **choices)
     _deliver(student, output)
@@ -126,6 +128,8 @@ def distill(corpus: str, output: Path, plot: Path | None, **choices: Any) -> Non
 @reading_options
 def predict(corpus: str, model: Path | None, output: Path, **choices: Any) -> None:
     """Predict how each post's toxicity would shift with its parent shown."""
+    if output.suffix.lower() in NOT_CSV:
+        raise ToxkgError(f"Predictions are written as CSV, so {output} would not open. Use .csv.")
     options.check_output(output, corpus, model)
     loaded = kg.load_model(model)
     with shown_progress() as progress:
@@ -150,6 +154,12 @@ def card(model: Path | None, as_json: bool) -> None:
 
     found = read_card(model or SHIPPED)
     click.echo(json.dumps(found, indent=1) if as_json else cards.as_markdown(found))
+
+
+def _check_model_output(output: Path, *inputs: str) -> None:
+    if output == STANDARD_OUTPUT:
+        raise ToxkgError("Standard output gets the model's figures. Give -o the name of a file.")
+    options.check_output(output, *inputs)
 
 
 def _deliver(model: "Model", output: Path) -> None:

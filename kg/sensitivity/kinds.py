@@ -33,7 +33,7 @@ def class_of(kind: str) -> "type[Regressor]":
     if kind not in CLASSES:
         raise ToxkgError(f"{kind!r} is no kind of model. Choose: {listing(KINDS)}.")
     if is_neural(kind):
-        neural.require()
+        neural.require(f"Unlike {listing(k for k in KINDS if not is_neural(k))}, the kind {kind}")
     module, _, name = CLASSES[kind].rpartition(".")
     found: type[Regressor] = getattr(import_module(f"kg.sensitivity.{module}"), name)
     return found

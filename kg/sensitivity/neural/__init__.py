@@ -5,9 +5,10 @@ from importlib.util import find_spec
 from kg.errors import ToxkgError
 
 
-def require() -> None:
+def require(what: str = "This") -> None:
     """Refuse to go on without PyTorch and transformers."""
     if not (find_spec("torch") and find_spec("transformers")):
         raise ToxkgError(
-            "This needs PyTorch and transformers. In toxkg's folder, run: pip install '.[neural]'"
+            f"{what} needs PyTorch and transformers. In toxkg's folder, run: "
+            "pip install '.[neural]'"
         )

@@ -1,0 +1,38 @@
+"""What the commands refuse, and what they warn of."""
+
+import pytest
+from click.testing import CliRunner
+
+import kg
+from kg.cli.sensitivity import sensitivity
+from kg.sensitivity import neural
+
+FEW_RATERS = 'id,text,tox_codes_oc\n1,Idiot,"[1, 1, 1]"\n2,Fine,"[0, 0, 0, 0]"\n'
+
+
+def run(*arguments):
+    return CliRunner().invoke(sensitivity, list(map(str, arguments)), catch_exceptions=False)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("train posts.csv -o -", "the name of a file"),
+        ("distill posts.csv --pool pool.csv -o -", "the name of a file"),
+        ("predict posts.csv -o out.XLSX", "written as CSV"),
+    ],
+)
+def test_an_output_that_would_not_open_is_refused(arguments, message):
+    with pytest.raises(kg.ToxkgError, match=message):
+        run(*arguments.split())
+
+
+def test_without_pytorch_the_kind_and_its_alternatives_are_named(monkeypatch):
+    monkeypatch.setattr(neural, "find_spec", lambda name: None)
+    with pytest.raises(kg.ToxkgError, match="svr, forest, the kind bertr needs PyTorch"):
+        kg.evaluate_sensitivity("posts.csv")
+
+
+def test_an_option_that_has_no_effect_is_named(write):
+    notes = kg.select_posts(write(FEW_RATERS), k=1, helpful_column="useful").notes
+    assert any("--helpful-column is not read" in note for note in notes)
