@@ -74,6 +74,7 @@ def select_posts(
             f"{voted:,} posts were ranked with their votes without context, which the paper "
             "does not use. To compare with it, add --text-only."
         )
+    notes += prediction.caveats(model, corpus, text_only)
     picked = selection.pick(posts, k, control, seed)
     rows = selection.handout(picked, corpus)
     if seen := posts["cross_validated"].sum():

@@ -101,11 +101,25 @@ def predict_sensitivity(
     **reading: Any,
 ) -> pl.DataFrame:
     """Each post's `id`, `sensitivity`, `shift` and `flip`, and how they were predicted."""
-    model, read = load_model(model), _read(corpus, progress, reading).corpus
+    return predictions_and_caveats(
+        corpus, load_model(model), progress or Progress(), text_only, cluster, **reading
+    )[0]
+
+
+def predictions_and_caveats(
+    corpus: CorpusSource,
+    model: Model,
+    progress: Progress,
+    text_only: bool,
+    cluster: str | None,
+    **reading: Any,
+) -> tuple[pl.DataFrame, list[str]]:
+    """What `predict_sensitivity` gives, and what to know of the corpus's votes."""
+    read = _read(corpus, progress, reading).corpus
     posts = prediction.predictors(read.posts, read, text_only)
-    progress = progress or Progress()
     with workers_at(cluster) as workers, progress.stage("Predicting", len(posts)) as advance:
-        return posts.select("id").hstack(prediction.predict(model, posts, advance, workers))
+        predicted = posts.select("id").hstack(prediction.predict(model, posts, advance, workers))
+    return predicted, prediction.caveats(model, read, text_only)
 
 
 def load_model(model: Model | Source | None = None) -> Model:

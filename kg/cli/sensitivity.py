@@ -128,12 +128,14 @@ def distill(corpus: str, output: Path, plot: Path | None, **choices: Any) -> Non
 @reading_options
 def predict(corpus: str, model: Path | None, output: Path, **choices: Any) -> None:
     """Predict how each post's toxicity would shift with its parent shown."""
+    from kg.api.sensitivity import predictions_and_caveats
+
     if output.suffix.lower() in NOT_CSV:
         raise ToxkgError(f"Predictions are written as CSV, so {output} would not open. Use .csv.")
     options.check_output(output, corpus, model)
     loaded = kg.load_model(model)
     with shown_progress() as progress:
-        predictions = kg.predict_sensitivity(corpus, model=loaded, progress=progress, **choices)
+        predictions, caveats = predictions_and_caveats(corpus, loaded, progress, **choices)
     with replacing(output) as file:
         file.write(predictions.write_csv(float_scientific=False).encode())
     if output.is_file():
@@ -142,7 +144,11 @@ def predict(corpus: str, model: Path | None, output: Path, **choices: Any) -> No
         say(f"{voted:,} of them use the post's votes without context. --text-only turns that off.")
     if seen := predictions["cross_validated"].sum():
         say(f"The model was trained on {seen:,} of these posts, so theirs are cross-validated.")
-    say(cards.advice(loaded.card, with_votes=2 * voted > len(predictions)))
+    for note in caveats:
+        say(note)
+    with_votes = 2 * voted > len(predictions)
+    alike = predictions.filter(with_votes=with_votes)["flip"]
+    say(cards.advice(loaded.card, with_votes, alike.to_list()))
 
 
 @sensitivity.command()

@@ -1,6 +1,6 @@
 """A model's card in words, tables and a plot."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,15 +17,20 @@ def basis(with_votes: bool) -> str:
     return "with votes" if with_votes else "text only"
 
 
-def advice(card: Card, with_votes: bool) -> str:
-    """What one threshold buys, in a sentence."""
+def advice(card: Card, with_votes: bool, flips: Sequence[float] = ()) -> str:
+    """What one threshold buys, and what it would cost on posts with these chances of a flip."""
     thresholds = card["cross_validation"][basis(with_votes)]["thresholds"]
     row = min(thresholds, key=lambda row: abs(row["read"] - ADVISED_SHARE))
-    return (
+    bought = (
         f"On held-out posts of {card['trained_on']}, reading the parent where flip is at least "
         f"{row['threshold']:g} means reading {_share(row['read'])} of posts, and catches "
         f"{_share(row['sensitive_caught'])} of the sensitive ones."
     )
+    if not flips:
+        return bought
+    way = "with votes" if with_votes else "by text"
+    read = sum(flip >= row["threshold"] for flip in flips) / len(flips)
+    return f"{bought} Here it means reading {_share(read)} of those predicted {way}."
 
 
 def summary(card: Card) -> str:

@@ -6,6 +6,7 @@ import polars as pl
 
 from kg.checkpoints import resumable
 from kg.corpus import Corpus
+from kg.errors import counted
 from kg.sensitivity.examples import digest
 from kg.sensitivity.kinds import is_neural
 from kg.sensitivity.measure import votes_alone
@@ -14,12 +15,33 @@ from kg.workers import HERE, Workers
 
 BATCH_POSTS = 40_000
 NEURAL_BATCH_POSTS = 2000
+FEWEST_RATERS = 4  # Of any post in CCC.
 
 
 def predictors(posts: pl.DataFrame, corpus: Corpus, text_only: bool) -> pl.DataFrame:
     """All that a model may know of posts: the `text`, and `raters` and `share` without context."""
     votes = votes_alone(corpus.votes.clear() if text_only else corpus.votes)
     return posts.select("id", "text").join(votes, on="id", how="left", maintain_order="left")
+
+
+def caveats(model: Model, corpus: Corpus, text_only: bool) -> list[str]:
+    """Where a corpus's votes go unused, or are unlike those that the model was calibrated on."""
+    if text_only:
+        return []
+    notes, votes = [], votes_alone(corpus.votes)
+    fewest = min(FEWEST_RATERS, model.outcomes[-1].panel)  # A user's own panels may be smaller.
+    if few := (votes["raters"] < fewest).sum():
+        notes.append(
+            f"There are under {fewest} raters for {counted(int(few), 'post')}. The model is not "
+            "calibrated for so few, and overstates how far toxic votes would fall. "
+            "Consider --text-only."
+        )
+    if uncounted := len(corpus.posts.drop_nulls("toxicity").join(votes, on="id", how="anti")):
+        notes.append(
+            f"There is a toxicity but no count of raters for {counted(uncounted, 'post')}, so "
+            "only the text was used. If it is a share of votes, give --raters."
+        )
+    return notes
 
 
 def predict(

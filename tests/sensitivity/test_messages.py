@@ -36,3 +36,22 @@ def test_without_pytorch_the_kind_and_its_alternatives_are_named(monkeypatch):
 def test_an_option_that_has_no_effect_is_named(write):
     notes = kg.select_posts(write(FEW_RATERS), k=1, helpful_column="useful").notes
     assert any("--helpful-column is not read" in note for note in notes)
+
+
+@pytest.mark.parametrize(
+    ("posts", "warning"),
+    [
+        (FEW_RATERS, "under 4 raters for 1 post."),
+        ("id,text,toxicity\n1,Idiot,0.6\n2,Fine,\n", "no count of raters for 1 post,"),
+    ],
+)
+def test_votes_unlike_the_models_own_are_warned_of(write, posts, warning):
+    path = write(posts)
+    assert warning in run("predict", path, "-o", "-").stderr
+    assert warning in " ".join(kg.select_posts(path, k=1).notes)
+    assert "raters" not in run("predict", path, "-o", "-", "--text-only").stderr
+
+
+def test_a_thresholds_cost_is_given_for_the_users_own_posts(write):
+    said = run("predict", write(FEW_RATERS), "-o", "-").stderr
+    assert "Here it means reading 50.0% of those predicted with votes." in said
