@@ -7,7 +7,7 @@ from kg.checkpoints import Checkpoints, resumable
 
 
 def interrupted(job):
-    with pytest.raises(KeyboardInterrupt), resumable(job) as checkpoints:  # noqa: PT012
+    with pytest.raises(KeyboardInterrupt), resumable(job) as checkpoints:
         checkpoints.put("step", {"done": np.ones(1)})
         raise KeyboardInterrupt
     return checkpoints
