@@ -1,6 +1,5 @@
 """A file's bytes as text."""
 
-import codecs
 import io
 import re
 from collections.abc import Iterator
@@ -13,28 +12,21 @@ from bs4.dammit import UnicodeDammit
 from kg.errors import ToxkgError
 
 SAMPLE_BYTES = 1 << 23
-# Python's names for them, which drop a byte-order mark.
-ENCODINGS = {
-    "utf-8": "utf-8-sig",
-    "utf-16le": "utf-16",
-    "utf-16be": "utf-16",
-    "windows-1252": "cp1252",
-}
 UTF8_ONLY = re.compile(rb"\xc3[\x80-\xbf]|[\xe2\xef\xf0][\x80-\xbf]{2}")
-UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+# By a byte-order mark, or else by the zeros in a header's first letters. UTF-32's mark must come
+# first, because it opens with UTF-16's.
+WIDE_STARTS = {
+    "utf-32": rb"\xff\xfe\0\0|\0\0\xfe\xff",
+    "utf-16": rb"\xff\xfe|\xfe\xff",
+    "utf-16-le": rb"([^\0]\0){2}",
+    "utf-16-be": rb"(\0[^\0]){2}",
+}
 
 
 @contextmanager
 def decoded(path: Path, file: IO[bytes]) -> Iterator[TextIO]:
     """Yield the text, with its line ends as they are."""
-    sample = _sample(file)
-    guess = UnicodeDammit(sample, user_encodings=["utf-8", "windows-1252"]).original_encoding
-    encoding = ENCODINGS.get(guess or "", "utf-8-sig")
-    # Damaged Unicode also decodes as Windows-1252, to nonsense throughout.
-    if sample.startswith(UTF16_MARKS):
-        encoding = "utf-16"
-    elif encoding == "cp1252" and UTF8_ONLY.search(sample):
-        encoding = "utf-8-sig"
+    encoding = _encoding(file)
     file.seek(0)
     text = io.TextIOWrapper(file, encoding, newline="")
     try:
@@ -55,6 +47,19 @@ def read_text(path: Path) -> str:
     """The whole of a small file, with plain line ends."""
     with path.open("rb") as file, decoded(path, file) as text:
         return re.sub("\r\n?", "\n", text.read())
+
+
+def _encoding(file: IO[bytes]) -> str:
+    """Python's name for the file's encoding, which drops a byte-order mark."""
+    file.seek(0)
+    start = file.read(4)
+    for encoding, pattern in WIDE_STARTS.items():
+        if re.match(pattern, start):
+            return encoding
+    sample = _sample(file)
+    guess = UnicodeDammit(sample, user_encodings=["utf-8", "windows-1252"]).original_encoding
+    # Damaged UTF-8 also decodes as Windows-1252, to nonsense throughout.
+    return "cp1252" if guess == "windows-1252" and not UTF8_ONLY.search(sample) else "utf-8-sig"
 
 
 def _sample(file: IO[bytes]) -> bytes:

@@ -20,6 +20,7 @@ from kg.errors import ToxkgError, counted
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 NO_SEPARATOR = "\ud800"  # No decoded text holds half of a surrogate pair.
+END_OF_FILE = "\x1a"  # What Windows' copy command ends joined files with.
 HEADER_SEARCH_LINES = 50
 MAX_HEADER_CHARACTERS = 100_000
 MAX_LINE_CHARACTERS = 20 * MAX_CELL_CHARACTERS
@@ -56,6 +57,8 @@ def _read(path: Path, file: TextIO, dialect: _Dialect, search: Search) -> Sheet:
     rows = _rows(path, file, dialect)
     header_line, header = next(rows)
     names = column_names(header, f"{path}, line {header_line}")
+    if len(names) > 1:
+        rows = (each for each in rows if not _repeats(each[1], header))
     rows = islice(rows, search.rows)
     batches, lines, width = Batches(), array("q"), len(names)
     while batch := list(islice(rows, BATCH_ROWS)):
@@ -79,6 +82,11 @@ def _read(path: Path, file: TextIO, dialect: _Dialect, search: Search) -> Sheet:
     return sheet.without_totals(search)
 
 
+def _repeats(row: list[str], header: list[str]) -> bool:
+    """Files that were joined end to end each bring their header, and perhaps a byte-order mark."""
+    return row[-1] == header[-1] and [row[0].lstrip("\ufeff").strip('"'), *row[1:]] == header
+
+
 def _lines(file: TextIO) -> Iterator[str]:
     file.seek(0)
     return iter(partial(file.readline, MAX_LINE_CHARACTERS), "")
@@ -88,6 +96,7 @@ def _find_header(path: Path, file: TextIO, search: Search) -> _Dialect:
     likeliest: list[str] = []
     widest = 0
     alone: list[int] = []
+    doubtful: _Dialect | None = None
     for number, whole_line in enumerate(islice(_lines(file), HEADER_SEARCH_LINES)):
         line = whole_line[:MAX_HEADER_CHARACTERS]
         splits = {
@@ -100,13 +109,20 @@ def _find_header(path: Path, file: TextIO, search: Search) -> _Dialect:
         if search.is_met(names):
             # A row of data can hold the word "comment" too, but a title is never as wide.
             is_first_row = len(names) > widest and not alone
-            if len(cells) > 1 and (is_first_row or search.is_sure(names)):
-                return _Dialect(number, separator, line.count(f"{separator} ") == len(cells) - 1)
+            dialect = _Dialect(number, separator, line.count(f"{separator} ") == len(cells) - 1)
             if len(cells) == 1:
                 alone.append(number)
+            elif search.is_sure(names):
+                # A title may be the word "Comment" too, but then this header is wider.
+                if not doubtful or (separator == doubtful.separator and len(names) > widest):
+                    return dialect
+            elif is_first_row and not doubtful:
+                doubtful = dialect
         widest = max(widest, len(names))
         if len(likeliest) < min(2, len(names)):
             likeliest = names
+    if doubtful:
+        return doubtful
     if alone:
         return _Dialect(alone[0], NO_SEPARATOR)
     raise search.failure(path, likeliest)
@@ -123,7 +139,7 @@ def _rows(path: Path, file: TextIO, dialect: _Dialect) -> Iterator[tuple[int, li
     start = first = dialect.lines_above + 1
     try:
         for row in reader:
-            if any(map(str.strip, row)):
+            if any(map(str.strip, row)) and row != [END_OF_FILE]:
                 yield start, row
             start = first + reader.line_num
     except csv.Error as error:

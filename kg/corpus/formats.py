@@ -23,7 +23,7 @@ UNREAD = {
     b"SQLite format": "a database",
 }
 TAR_MARK = slice(257, 263)
-ENCODING_NAMES = {"utf-8-sig": "UTF-8", "utf-16": "UTF-16", "cp1252": "Windows-1252"}
+ENCODING_NAMES = {"utf-8-sig": "UTF-8", "cp1252": "Windows-1252"}
 
 
 def read_sheet(source: Path | Any, search: Search) -> Sheet:
@@ -59,4 +59,5 @@ def _read_file(path: Path, search: Search) -> Sheet:
         with decoded(path, file) as text:
             reader = json_records.read if json_records.is_json(path, text) else delimited.read
             sheet = reader(path, text, search)
-            return replace(sheet, format=f"{sheet.format}, in {ENCODING_NAMES[text.encoding]}")
+            encoding = ENCODING_NAMES.get(text.encoding, text.encoding.upper())
+            return replace(sheet, format=f"{sheet.format}, in {encoding}")

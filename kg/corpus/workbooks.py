@@ -41,6 +41,8 @@ def read(path: Path, file: IO[bytes], search: Search) -> Sheet:
     header, *rows = sheets[title][above:]
     names = column_names(header, f"{path}, row {above + 1}")
     filled = {n: row for n, row in enumerate(rows, above + 2) if any(map(str.strip, row))}
+    if sum(map(bool, names)) > 1:  # Tables that were pasted under each other repeat the header.
+        filled = {n: row for n, row in filled.items() if row != header}
     cells = pl.DataFrame(
         pl.Series(name, [row[at] for row in filled.values()], pl.String)
         for at, name in enumerate(names)

@@ -194,3 +194,8 @@ def test_the_limits_on_formats_that_are_read_whole(read, monkeypatch):
 def test_other_objects_are_no_corpus(read):
     with pytest.raises(ToxkgError, match="Give a path, or a pandas or Polars frame"):
         read(3)
+
+
+def test_a_header_that_a_workbook_repeats_is_no_post(read):
+    pasted = workbook(posts=[*ROWS[:4], list(COLUMNS), *ROWS[4:]])
+    assert contents(read(pasted, "posts.xlsx")) == contents(read(CSV))
