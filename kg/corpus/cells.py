@@ -7,7 +7,7 @@ import polars as pl
 from kg.corpus.sheet import Sheet
 
 # What R, pandas and databases write for "no value". Never applied to the text or id of a post.
-MISSING = ["na", "n/a", "#n/a", "nan", "null", "\\n"]
+MISSING = ["na", "n/a", "#n/a", "nan", "nat", "<na>", "null", "\\n"]
 TRUTH = {"true": 1, "false": 0, "yes": 1, "no": 0, "y": 1, "n": 0, "t": 1, "f": 0}
 TICKS = ["x", "✓", "✔"]
 LABELS: dict[str, float] = {
@@ -18,10 +18,10 @@ LABELS: dict[str, float] = {
     **dict.fromkeys(["unsure", "maybe", "unclear"], 0.5),
 }
 WHOLE_FLOAT = r"^(\d+)[.,]0$"  # A column of numbers with gaps comes out of pandas as 239522.0.
-OR_RENAME = "or rename the column to have it ignored."
+OR_IGNORE = "or leave the column out with --ignore-columns."
 
 TIMES = ["T%H:%M:%S%.f%#z", " %H:%M:%S%.f%#z", " %H:%M:%S%.f %#z", "T%H:%M:%S%.f", " %H:%M:%S%.f"]
-TIMES += ["T%H:%M", " %H:%M", " %I:%M:%S %p", " %I:%M %p", ""]
+TIMES += ["T%H:%M", "T%H:%M%#z", " %H:%M", " %I:%M:%S %p", " %I:%M %p", ""]
 # Each date must open as its pattern says, or "%Y" would accept a day or a two-digit year.
 UNMISTAKABLE_DAYS = {
     r"^\d{4}[-/.]": ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d"],
@@ -29,9 +29,19 @@ UNMISTAKABLE_DAYS = {
     r"^\w{3} \w{3} \d": ["%a %b %d %H:%M:%S %z %Y"],
     r"^\d{8}\b": ["%Y%m%d"],
     r"^\d\d?\.\d\d?\.\d{4}": ["%d.%m.%Y"],
+    r"^\d\d?\.\d\d?\.\d\d\b": ["%d.%m.%y"],
     r"^\d\d?[ -][A-Za-z]+[ -]\d{4}": ["%d %B %Y", "%d-%b-%Y"],
     r"^\d\d?-[A-Za-z]+-\d\d\b": ["%d-%b-%y"],
     r"^[A-Za-z]+ \d\d?,? \d{4}": ["%B %d, %Y", "%B %d %Y"],
+}
+DATE_FRILLS = {
+    r" ?(UTC|GMT)$": "",
+    r"^(\d{9,10})((\d{3}){1,3}|\.\d+)$": "$1",  # Unix time, to the second.
+    r"^[A-Za-z]{3}(,|[a-z]*day,?) ": "",  # The day of the week.
+    r"(\d)(st|nd|rd|th)\b": "$1",
+    r"\bSept\b": "Sep",
+    r"(,| at) (\d\d?:)": " $2",
+    r"\u202f": " ",  # Before AM and PM, from browsers and phones.
 }
 DAY_FIRST = {r"^\d\d?[-/]\d\d?[-/]\d{4}": ["%d/%m/%Y", "%d-%m-%Y"], r"^[\d/]{6,8}\b": ["%d/%m/%y"]}
 MONTH_FIRST = {
@@ -68,9 +78,9 @@ def numbers(sheet: Sheet, column: str, words: Mapping[str, float] = LABELS) -> p
     values = values.replace(spellings(words))
     digits = values.str.strip_chars_end(" %\u00a0").str.replace(",", ".", literal=True)
     parsed = digits.cast(pl.Float64, strict=False)
-    sheet.refuse(
-        column, parsed.is_null() & values.is_not_null(), f"is not a number. Correct it, {OR_RENAME}"
-    )
+    or_explain = "say what it means under [labels] in a --mapping file, " * ("toxic" in words)
+    problem = f"is not a number. Correct it, {or_explain}{OR_IGNORE}"
+    sheet.refuse(column, parsed.is_null() & values.is_not_null(), problem)
     return parsed / values.str.ends_with("%").replace_strict({True: 100, False: 1}, default=1)
 
 
@@ -109,19 +119,21 @@ def lists(sheet: Sheet, column: str) -> pl.Series:
     unclosed = values.str.starts_with("[") != values.str.ends_with("]")
     sheet.refuse(column, unclosed, "is a list with a bracket missing. Write it like [0, 1, 0].")
     values = values.str.replace_all(r"np\.\w+", "")  # NumPy 2 prints np.float64(1.0) in a list.
-    return values.str.extract_all(r"""[^\s,;|\[\]()'"]+""")
+    items = values.str.extract_all(r"""['"][A-Za-z]+( [A-Za-z]+)+['"]|[^\s,;|\[\]()'"]+""")
+    return items.list.eval(pl.element().str.strip_chars("'\""))
 
 
 def dates(sheet: Sheet, column: str) -> pl.Series:
     """Moments in UTC, which is also the zone of any that name none."""
-    values = present(sheet, column).str.replace(r" ?(UTC|GMT)$", "")
-    values = values.str.replace(r"^(\d{9,10})(\d{3}|\.\d+)$", "$1")  # Unix time, to the second.
+    values = present(sheet, column)
+    for pattern, kept in DATE_FRILLS.items():
+        values = values.str.replace(pattern, kept)
     moments = _moments(values, UNMISTAKABLE_DAYS)
     if moments.null_count() == values.null_count():
         return moments
     readings = [moments.fill_null(_moments(values, days)) for days in (DAY_FIRST, MONTH_FIRST)]
     best, other = sorted(readings, key=pl.Series.null_count)
-    remedy = f"Write dates like 2016-01-31, {OR_RENAME}"
+    remedy = f"Write dates like 2016-01-31, {OR_IGNORE}"
     sheet.refuse(column, best.is_null() & values.is_not_null(), f"is not a date. {remedy}")
     if other.null_count() == best.null_count():
         sheet.refuse(column, best != other, f"could be day or month first. {remedy}")

@@ -10,6 +10,7 @@ from kg.corpus.sheet import Sheet
 from kg.errors import ToxkgError
 
 MAX_ID_CHARACTERS = 1_000
+NO_POST = ["None", "0", "-1"]  # How Python and databases write "no parent", unless it is an id.
 ROUNDED = r"^\d([.,]\d+)?[eE]\+\d\d$"
 ROUNDED_PROBLEM = "is an id that has lost digits. Export it again, with the column set to text."
 
@@ -49,6 +50,7 @@ def references(sheet: Sheet, column: str, known: pl.Series) -> pl.Series:
     """A column that names posts: by their exact id if there is one, else however it is padded."""
     exact, trimmed = sheet.exact(column), sheet.values(column)
     loose = cells.present(sheet, column).str.replace(cells.WHOLE_FLOAT, "$1")
+    loose = loose.set(loose.is_in(NO_POST).fill_null(False) & ~loose.is_in(known.implode()), None)
     loose = trimmed.zip_with(trimmed.is_in(known.implode()).fill_null(False), loose)
     return exact.zip_with(exact.is_in(known.implode()), loose)
 

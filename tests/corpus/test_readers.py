@@ -66,6 +66,12 @@ def test_a_file_as_people_save_it(read, content):
         "Jan 13, 2016 18:11",
         "Wed Jan 13 18:11:00 +0000 2016",
         "1452708660",
+        "1452708660000000000",
+        "2016-01-13T18:11Z",
+        "13.1.16 18:11",
+        "Wed, 13 Jan 2016 18:11:00 +0000",
+        "Wednesday, January 13th, 2016 at 6:11 PM",
+        "1/13/2016, 6:11:00\u202fPM",
     ],
 )
 def test_date_spellings(read, date):
@@ -89,6 +95,7 @@ def test_date_spellings(read, date):
         ("id,text\n1," + "x" * 1_000_001, "line 2: a cell is over the limit"),
         ("text,male\na,0\nb,1.5\n", "line 3, column male: '1.5' is not a share"),
         ("text,male\na,lots\n", "line 2, column male: 'lots' is not a number"),
+        ("text,toxic\na,spam\n", r"'spam' is not a number.*\[labels\].*--ignore-columns"),
         ("text,male,identity_annotator_count\na,0,2.5\n", "is not a count"),
         ("text,created_date\na,01/02/2024\n", "line 2.*day or month first"),
         ("text,created_date\na,soon\n", "line 2.*not a date"),
@@ -162,3 +169,14 @@ def test_hatexplain_counts_both_abusive_labels_as_toxic(read):
     corpus = read(json.dumps({"p": {"post_tokens": ["a", "b"], "annotators": annotators}}))
     assert corpus.posts["text", "toxicity"].rows() == [("a b", 0.5)]
     assert corpus.labels_mean == "attacks"
+
+
+@pytest.mark.parametrize("nobody", ["None", "0", "0.0", "-1", "<NA>"])
+def test_a_stand_in_for_no_parent_starts_a_thread(read, nobody):
+    assert read(f"id,text,parent_id\n1,a,{nobody}\n").posts["starts_thread"].item()
+    assert read(f"id,text,parent_id\n{nobody},a,\nx,b,{nobody}\n").posts["parent_id"][1] == nobody
+
+
+def test_a_listed_vote_may_be_several_words(read):
+    corpus = read("text,votes\na,\"['toxic', 'not toxic', 'hate speech']\"\n")
+    assert corpus.votes["votes", "toxic"].rows() == [(3, 2)]
