@@ -102,6 +102,8 @@ def recognise(
     _give_by_contents(sheet, options, columns, own_groups)
     if not options.identity_columns and not options.targets_column:
         _give_identities(sheet, options, columns, own_groups)
+    if not columns.identities and not columns.one("targets"):
+        _note_unread_names(sheet, columns, own_groups)
     if not columns.one("annotator"):
         columns.give("subtype", [name for name in SUBTYPES if name in columns.free])
     return columns
@@ -177,6 +179,13 @@ def _give_by_contents(
                 columns.give(toxicity, [votes])
             elif not is_open(toxic) and is_open(raters) and not getattr(options, raters):
                 columns.give(raters, [votes])
+            elif votes != "votes" and is_open(toxicity, toxic):  # Plain "votes" may be likes.
+                option = f"--{prefix.replace('_', '-')}"
+                columns.notes.append(
+                    f"The column {votes} was not read, because it holds no lists like [0, 1]. "
+                    f"Name it with {option}toxicity-column if it holds shares, or with "
+                    f"{option}toxic-votes-column if counts."
+                )
     if "target" in columns.free:
         values = _sample(sheet, "target")
         if _mostly(values.str.contains(r"^[\d.,]+ ?%?$")):
@@ -217,6 +226,12 @@ def _give_identities(
         return bool(target_of_column(name)) or name in own_groups or name in renamed
 
     found = [name for name in columns.free if name in jigsaw or (name in flags and is_target(name))]
+    odd = [n for n in columns.free if n not in flags and n not in found and len(samples[n])]
+    if odd := [name for name in odd if is_target(name) and _is_identity(name)]:
+        columns.notes.append(
+            "These columns are named after targets, but hold neither shares from 0 to 1 nor true "
+            f"and false, and were not read: {listing(odd)}."
+        )
     if len(found) == 1 and found[0] in DEMOGRAPHICS:
         columns.notes.append(
             f"The column {found[0]} was not read, because it could describe the author. If it "
@@ -233,6 +248,23 @@ def _give_identities(
             f"These columns name no known target, and were not read: {listing(others)}. "
             "If they are targets, list every target's column with --identity-columns."
         )
+
+
+def _is_identity(column: str) -> bool:
+    """Not `gender`, which may describe the author, nor `target_text`, which is in no group."""
+    target = target_of_column(column)
+    return column not in DEMOGRAPHICS and (target is None or target[1] is not None)
+
+
+def _note_unread_names(sheet: Sheet, columns: Columns, own_groups: Mapping[str, str]) -> None:
+    known = {name for name, each in known_targets().items() if each.group != NONE} | {*own_groups}
+    for column in (name for name in columns.free if not name.endswith(DEMOGRAPHICS)):
+        names = cells.split_names(_sample(sheet, column)).explode().drop_nulls().unique()
+        if _mostly(pl.Series([plain_name(name) in known for name in names], dtype=pl.Boolean)):
+            columns.notes.append(
+                f"The column {column} was not read. If it names the posts' targets, give "
+                f"--targets-column {column}."
+            )
 
 
 def _give_identity(columns: Columns, column: str, options: ReadOptions, name: str) -> None:

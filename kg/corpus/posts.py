@@ -50,7 +50,6 @@ def references(sheet: Sheet, column: str, known: pl.Series) -> pl.Series:
     """A column that names posts: by their exact id if there is one, else however it is padded."""
     exact, trimmed = sheet.exact(column), sheet.values(column)
     loose = cells.present(sheet, column).str.replace(cells.WHOLE_FLOAT, "$1")
-    loose = loose.set(loose.is_in(NO_POST).fill_null(False) & ~loose.is_in(known.implode()), None)
     loose = trimmed.zip_with(trimmed.is_in(known.implode()).fill_null(False), loose)
     return exact.zip_with(exact.is_in(known.implode()), loose)
 
@@ -110,17 +109,22 @@ def _parents(sheet: Sheet, columns: Columns, known: pl.Series) -> dict[str, pl.S
             columns.give(role, [either])
     parents = {}
     if column := columns.one("parent_id"):
-        parents["parent_id"] = references(sheet, column, known)
+        parents["parent_id"] = _parent_ids(sheet, column, known)
         sheet.refuse(column, parents["parent_id"].str.contains(ROUNDED), ROUNDED_PROBLEM)
     if column := columns.one("parent_text"):
         parents["parent_text"] = sheet.exact(column).set(sheet.values(column).is_null(), None)
     return parents
 
 
+def _parent_ids(sheet: Sheet, column: str, known: pl.Series) -> pl.Series:
+    ids = references(sheet, column, known)
+    return ids.set((ids.is_in(NO_POST) & ~ids.is_in(known.implode())).fill_null(False), None)
+
+
 def _holds_ids(sheet: Sheet, column: str, known: pl.Series) -> bool:
     if column.endswith(("_id", "_text")):
         return column.endswith("_id")
-    parents = references(sheet, column, known).drop_nulls()
+    parents = _parent_ids(sheet, column, known).drop_nulls()
     return (parents.is_in(known.implode()) | parents.str.contains(r"^\S*\d\S*$")).all()
 
 

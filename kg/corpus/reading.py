@@ -1,9 +1,11 @@
 """The steps from a file or frame to a corpus."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+import polars as pl
 
 from kg.corpus import hatexplain
 from kg.corpus.columns import ID_COLUMNS, ROLES, TEXT_COLUMNS, named_columns, prose, recognise
@@ -15,7 +17,7 @@ from kg.corpus.sheet import BATCH_ROWS, NoTableError, Search, Sheet
 from kg.corpus.tables import Table
 from kg.corpus.targets import group_of, plain_name
 from kg.corpus.unpacking import TABLE_SUFFIXES
-from kg.errors import ToxkgError, listing
+from kg.errors import ToxkgError, counted, listing
 
 OwnGroups = Mapping[str, list[str]] | None
 NAME_THE_TEXT = "Name the posts' column with --text-column."
@@ -112,7 +114,7 @@ def corpus_of(table: Table) -> Corpus:
     placed = table.columns.groups | dict(table.own_groups)
     corpus.own_groups = {name: placed[name] for name in names.values() if name in placed}
     corpus.options = replace(table.options, table=None).given()
-    corpus.notes += table.columns.notes
+    corpus.notes += [*table.columns.notes, *_doubts(table, corpus)]
     if table.sheet.format.endswith("Windows-1252"):
         corpus.notes.append("The file is not UTF-8, so it was read as Windows-1252.")
     if unknown := [name for name in names if not corpus.group_of(name)]:
@@ -121,6 +123,26 @@ def corpus_of(table: Table) -> Corpus:
             f"none: {listing(unknown)}."
         )
     return corpus
+
+
+def _doubts(table: Table, corpus: Corpus) -> Iterator[str]:
+    """What can be read, but may well not be what the file means."""
+    sheet, columns, posts = table.sheet, table.columns, corpus.posts
+    if not table.earlier and len(blank := posts.filter(pl.col("text").str.strip_chars() == "")):
+        yield f"No text was given for {counted(len(blank), 'post')}: {listing(blank['id'])}."
+    is_one_each = columns.one("annotator") and len(posts) == len(sheet.cells)
+    if is_one_each and columns.one("text") and 2 * posts["text"].n_unique() <= len(posts):
+        yield (
+            f"Every row is a post of its own, though the texts repeat. If {columns.one('id')} "
+            f"numbers the annotations, give --ignore-columns {columns.one('id')}."
+        )
+    marks = [sheet.cells[name].unique().cast(pl.String) for name in columns.identities]
+    said = {each.strip().lower().removesuffix(".0") for values in marks for each in values}
+    if "" in said and len(said) > 1 and said <= {"", "1", "true", "yes", "y"}:
+        yield (
+            "The targets' columns never say no, and an empty cell means that nobody was asked. "
+            "If it means no, write 0 there: otherwise no missed target can be found."
+        )
 
 
 def _sheet(

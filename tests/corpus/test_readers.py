@@ -1,4 +1,5 @@
 import json
+import re
 from datetime import UTC, datetime
 
 import pytest
@@ -180,3 +181,24 @@ def test_a_stand_in_for_no_parent_starts_a_thread(read, nobody):
 def test_a_listed_vote_may_be_several_words(read):
     corpus = read("text,votes\na,\"['toxic', 'not toxic', 'hate speech']\"\n")
     assert corpus.votes["votes", "toxic"].rows() == [(3, 2)]
+
+
+@pytest.mark.parametrize(
+    ("content", "note"),
+    [
+        ("text,women,muslim\na,2,0\nb,3,1\n", "neither shares.*: women"),
+        ("text,islam\na,WAHR\n", "neither shares.*: islam"),
+        ("text,category\na,women\nb,Islam;black\n", "--targets-column category"),
+        ("text,votes_ic\na,3\n", "votes_ic was not read.*--context-toxic-votes-column"),
+        ("id,text\n1,a\nExported on Monday,\n", "No text .* 1 post: Exported on Monday"),
+        ("id,text,worker,toxic\n1,a,p,1\n2,a,q,0\n", "--ignore-columns id"),
+        ("text,women,islam\na,1,\nb,,1\n", "never say no"),
+    ],
+)
+def test_what_may_have_been_meant_otherwise_is_reported(read, content, note):
+    [found] = read(content).notes
+    assert re.search(note, found)
+
+
+def test_what_describes_the_author_or_the_post_is_not_reported(read):
+    assert read("text,gender,votes,target_text,source\na,female,3,Hello,web\n").notes == []
