@@ -20,11 +20,16 @@ MEANINGS = pl.Schema({"target": pl.String(), "meant": pl.List(pl.String)})
 
 @dataclass(frozen=True)
 class Answers:
-    """The targets `given` in each row, and for each group, the rows that were `asked` about it."""
+    """The targets `given` in each row, and for each group, the rows that were `asked` about it.
+
+    The `presumed` rows are annotated only because an empty cell was taken to mean none.
+    """
 
     given: pl.DataFrame
     asked: dict[str, pl.Series]
     annotated: pl.Series
+    presumed: pl.Series
+    spells_none: bool
 
 
 def read_answers(
@@ -42,7 +47,7 @@ def read_answers(
         return own_groups.get(plain_name(name)) or columns.groups.get(name) or group_of(name)
 
     nowhere = pl.repeat(False, len(sheet.cells), eager=True)
-    tables, annotated = [GIVEN.to_frame()], nowhere
+    tables, annotated, presumed = [GIVEN.to_frame()], nowhere, nowhere
     asked: dict[str, pl.Series] = {}
     for column, target in columns.identities.items():
         shares = _shares(sheet, column, per_annotation=bool(columns.one("annotator")))
@@ -64,7 +69,10 @@ def read_answers(
         named = _names(sheet, columns, options, own_groups)
         # Where "none" is written out, an empty cell must mean something else: nobody looked.
         spells_none = spells_none or (named["target"].str.to_lowercase() == NONE).any()
-        answered = nowhere.clone().scatter(named["row"], True) if spells_none else ~nowhere
+        filled = nowhere.clone().scatter(named["row"], True)
+        answered = filled if spells_none else ~nowhere
+        if not columns.one("asked_groups"):
+            presumed = answered & ~filled & ~annotated
         # Annotators were asked about one of the user's groups only if they ever gave it.
         labels = own_groups.keys() & map(plain_name, named["target"].unique())
         for name in (*_groups_named(columns), *(own_groups[each] for each in labels)):
@@ -76,7 +84,8 @@ def read_answers(
         own = [name for name in asked if name not in IDENTITY_GROUPS]
         asked = {name: asked.get(name, annotated) for name in (*options.asked_groups, *own)}
     order = [name for name in IDENTITY_GROUPS if name in asked] + sorted(asked)
-    return Answers(given, {name: asked[name] & annotated for name in order}, annotated)
+    asked = {name: asked[name] & annotated for name in order}
+    return Answers(given, asked, annotated, presumed.set(~annotated, None), spells_none)
 
 
 def _shares(sheet: Sheet, column: str, *, per_annotation: bool) -> pl.Series:

@@ -1,6 +1,7 @@
 """Putting later posts and annotations into a corpus."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import polars as pl
 
@@ -23,6 +24,8 @@ def merge(old: Corpus, new: Corpus, source: str) -> Corpus:
     figures replace earlier ones. They give way to named answers once those are at least as many.
     """
     new = _of_known_posts(old, new, source)
+    if new.spells_none:
+        old = _without_presumed(old, source)
     _check_labels(old, new, source)
     judgements = old.judgements.update(new.judgements, on=JUDGEMENT_KEY, how="full")
     judgements = judgements.sort(JUDGEMENT_KEY)
@@ -31,6 +34,7 @@ def merge(old: Corpus, new: Corpus, source: str) -> Corpus:
         judgements=judgements,
         asked_groups=_groups(old, new),
         labels_mean=old.labels_mean if old.asked_groups else new.labels_mean,
+        spells_none=old.spells_none or new.spells_none,
         own_groups=old.own_groups | new.own_groups,
         options=old.options | new.options,
     )
@@ -84,6 +88,41 @@ def _of_known_posts(old: Corpus, new: Corpus, source: str) -> Corpus:
     return replace(new, notes=[*new.notes, note], **tables)
 
 
+def _without_presumed(old: Corpus, source: str) -> Corpus:
+    """`old` as if its own files had spelled none out, so that their empty cells say nothing."""
+    presumed = pl.col("presumed").fill_null(False)
+    blanks = old.judgements.filter(presumed)
+    if blanks.is_empty() and not old.posts["presumed"].any():
+        return old
+    judgements = old.judgements.with_columns(
+        pl.when(~presumed).then(pl.col("targets", "presumed"))
+    ).filter(pl.col("vote").is_not_null() | pl.col("targets").is_not_null())
+    # Only figures that were counted from the named answers change with them.
+    named = tallying.annotators_of(old.judgements.join(blanks, on="id", how="semi"))
+    recounted = old.posts.join(named, on=["id", "target_annotators"], how="semi").select("id")
+    left = judgements.join(recounted, on="id", how="semi")
+    people = tallying.annotators_of(left)
+    is_recounted, is_answered = (pl.col("id").is_in(t["id"].implode()) for t in (recounted, people))
+    silent = presumed | (is_recounted & ~is_answered)
+    posts = old.posts.update(people, on="id").with_columns(
+        pl.when(~silent).then(pl.col("presumed", "target_annotators", "not_asked")),
+        annotated=pl.col("annotated") & ~silent,
+    )
+    changed = old.posts.filter(presumed | is_recounted)
+    note = (
+        f"{Path(source).name} spells none out, so the earlier empty cells of targets of "
+        f"{counted(len(changed), 'post')} now mean that nobody was asked."
+    )
+    targets = [old.targets.filter(~is_recounted), tallying.targets_of(left, old.own_groups)]
+    return replace(
+        old,
+        posts=posts,
+        judgements=judgements,
+        targets=pl.concat(targets),
+        notes=[*old.notes, note],
+    )
+
+
 def _check_labels(old: Corpus, new: Corpus, source: str) -> None:
     if not (old.asked_groups and new.asked_groups):
         return
@@ -135,7 +174,7 @@ def _recounted(old: Corpus, new: Corpus, merged: Corpus) -> tuple[Corpus, int]:
     posts = (
         new.posts.with_columns(
             unless(too_few_votes.filter(condition="alone"), "toxicity"),
-            unless(too_few_people, "annotated", "target_annotators"),
+            unless(too_few_people, "annotated", "presumed", "target_annotators"),
         )
         .update(tallying.toxicity_of(votes), on="id")
         .update(people, on="id")

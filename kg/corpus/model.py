@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from kg.corpus.options import LabelMeaning
-from kg.corpus.targets import NONE, group_of, plain_name
+from kg.corpus.targets import group_of, plain_name
 
 NOT_TOXIC, UNSURE, TOXIC = 0.0, 0.5, 1.0
 TABLES = ("posts", "votes", "targets", "judgements")
@@ -32,6 +32,7 @@ POSTS = pl.Schema(
         "toxicity": pl.Float64(),
         **dict.fromkeys(SUBTYPES, pl.Float64()),
         "annotated": pl.Boolean(),  # Somebody was asked for the post's targets.
+        "presumed": pl.Boolean(),  # Its targets are an empty cell that was taken to mean none.
         "target_annotators": pl.Int64(),
         "not_asked": pl.List(pl.String),  # Groups that the corpus asked about, but not here.
     }
@@ -56,6 +57,7 @@ JUDGEMENTS = pl.Schema(
         "vote": pl.Float64(),
         "label": pl.String(),
         "targets": pl.List(pl.String),  # Null if this annotator was not asked.
+        "presumed": pl.Boolean(),
     }
 )
 
@@ -71,6 +73,7 @@ class Corpus:
     judgements: pl.DataFrame = field(default_factory=JUDGEMENTS.to_frame)
     asked_groups: tuple[str, ...] = ()
     labels_mean: LabelMeaning = "mentions"
+    spells_none: bool = False  # A file wrote "none" out, so an empty cell means no answer.
     own_groups: dict[str, str] = field(default_factory=dict)  # By the plain name of each label.
     options: dict[str, Any] = field(default_factory=dict)  # Later files are read the same way.
     notes: list[str] = field(default_factory=list)
@@ -89,10 +92,6 @@ class Corpus:
     def group_of(self, target: str) -> str | None:
         """The group that a target counts towards."""
         return self.own_groups.get(plain_name(target)) or group_of(target)
-
-    def spells_none(self) -> bool:
-        """Whether "none" is written out as a target, so that an empty cell means no answer."""
-        return NONE in self.targets["target"].unique().str.to_lowercase()
 
 
 def conform(table: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:

@@ -33,11 +33,12 @@ class Table:
         sheet, columns, earlier = self.sheet, self.columns, self.earlier
         ids = read_ids(sheet, columns)
         posts = read_posts(sheet, columns, ids, earlier.posts["id"] if earlier else ids.clear())
-        spells_none = bool(earlier and earlier.spells_none())
+        spells_none = bool(earlier and earlier.spells_none)
         answers = read_answers(sheet, columns, self.options, self.own_groups, spells_none)
         read = self._by_annotation if columns.one("annotator") else self._by_post
         corpus = read(posts, ids, answers)
         corpus.asked_groups = tuple(answers.asked) if answers else ()
+        corpus.spells_none = bool(answers and answers.spells_none)
         corpus.labels_mean = self._labels_mean()
         return corpus
 
@@ -50,6 +51,7 @@ class Table:
         if answers:
             posts = posts.with_columns(
                 annotated=answers.annotated,
+                presumed=answers.presumed,
                 not_asked=_not_asked(pl.DataFrame(answers.asked), answers.annotated),
             )
             if columns.identities and (column := columns.one("target_raters")):
@@ -78,7 +80,8 @@ class Table:
             rows = pl.DataFrame({"id": ids, "annotated": answers.annotated} | answers.asked)
             asked = rows.group_by("id").agg(pl.all().any())
             not_asked = _not_asked(asked.select(list(answers.asked)), asked["annotated"])
-            known.append(asked.select("id", "annotated", not_asked=not_asked))
+            presumed = pl.when("annotated").then(False)  # Here the judgements say so.
+            known.append(asked.select("id", "annotated", not_asked=not_asked, presumed=presumed))
         for table in known:
             posts = posts.join(table, on="id", how="left", maintain_order="left")
         return Corpus(
@@ -108,7 +111,7 @@ class Table:
             given = answers.given.group_by("row").agg(pl.col("target").unique().sort())
             lists = rows.with_row_index("row").join(given, "row", "left", maintain_order="left")
             targets = pl.when(answers.annotated).then(lists["target"].fill_null([]))
-            alone = alone.with_columns(targets=targets)
+            alone = alone.with_columns(targets=targets, presumed=answers.presumed)
         says_something = pl.col("vote").is_not_null() | pl.col("targets").is_not_null()
         return pl.concat([alone.filter(says_something), in_context.filter(says_something)])
 

@@ -22,6 +22,7 @@ def one_each(judgements: pl.DataFrame) -> pl.DataFrame:
             vote=pl.when(vote.min() < vote.max()).then(UNSURE).otherwise(vote.min()),
             label=pl.col("label").min(),
             targets=targets.explode().drop_nulls().unique().sort(),
+            presumed=pl.col("presumed").min(),
             answered=targets.is_not_null().any(),
         )
         .with_columns(targets=pl.when("answered").then(targets))

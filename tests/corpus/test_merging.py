@@ -75,8 +75,13 @@ def grow(write, tmp_path):
                 "asked_groups": "gender",
             },
         ),
+        ("id,text,targets\n1,a,\n2,b,women\n3,c,\n4,d,none\n5,e,\n", {}),
+        (
+            "id,text,worker,targets,toxic\n1,a,p,,1\n1,a,q,men,\n1,a,r,,\n2,b,p,,0\n3,c,q,None,\n",
+            {},
+        ),
     ],
-    ids=["plain", "CCC", "by annotation", "columns", "options"],
+    ids=["plain", "CCC", "by annotation", "columns", "options", "late none", "late named none"],
 )
 def test_a_file_added_in_two_parts_equals_the_whole(grow, whole, options):
     header, *rows = whole.splitlines(keepends=True)
@@ -186,3 +191,15 @@ def test_corpora_with_one_name_are_kept_apart(write):
 def test_annotations_cannot_come_before_their_posts(write):
     with pytest.raises(ToxkgError, match="goes after its posts' file"):
         intake().read_all([write(TOXICITY, "t.csv"), write(POSTS)])
+
+
+def test_a_later_none_undoes_only_what_was_read_from_empty_cells(grow):
+    earlier = "id,text,targets\n1,a,\n2,b,\n", "id,text,female\n2,b,0\n3,c,0\n"
+    corpus = grow(*earlier, "id,text,targets\n4,d,none\n")
+    assert sorted(groups(corpus)) == ["2", "3", "4"]
+    assert "more.csv spells none out" in corpus.notes[0]
+
+
+def test_a_corpus_remembers_that_it_spelled_none_out(grow):
+    corpus = grow("id,text,targets\n1,a,none\n", "id,targets\n1,men\n", "id,text,targets\n2,b,\n")
+    assert groups(corpus) == {"1": {"gender"}}
