@@ -68,7 +68,7 @@ def read_answers(
     if columns.one("targets"):
         named = _names(sheet, columns, options, own_groups)
         # Where "none" is written out, an empty cell must mean something else: nobody looked.
-        spells_none = spells_none or (named["target"].str.to_lowercase() == NONE).any()
+        spells_none = spells_none or NONE in named["target"].unique().str.to_lowercase()
         filled = nowhere.clone().scatter(named["row"], True)
         answered = filled if spells_none else ~nowhere
         if not columns.one("asked_groups"):
@@ -132,23 +132,29 @@ def _names(
 
     tables = {}
     for column in columns.roles["targets"]:
-        values = cells.present(sheet, column)
-        unclosed = values.str.starts_with("[") & ~values.str.ends_with("]")
+        written = cells.present(sheet, column)
+        unclosed = written.str.starts_with("[") & ~written.str.ends_with("]")
         sheet.refuse(column, unclosed, 'is a list with a bracket missing. Write it like ["women"].')
+        values = distinct = written.unique()  # Millions of rows repeat a few cells.
         if columns.layout is JIGSAW_IDENTITIES:
             values = values.str.replace_all(" ", ";")
-        table = cells.split_names(values).to_frame("target").with_row_index("row")
+        table = pl.DataFrame({"cell": distinct, "target": cells.split_names(values)})
         table = table.explode("target").drop_nulls()
         names = {name: resolved(name, column) for name in table["target"].unique()}
         meanings = pl.DataFrame(list(names.items()), MEANINGS, orient="row").explode("meant")
         table = table.join(meanings, on="target", maintain_order="left_right")
+        rows = written.to_frame("cell").with_row_index("row")
+        table = rows.join(table.select("cell", "meant"), on="cell", maintain_order="left_right")
         tables[column] = table.select("row", target="meant", share=1.0)
     if columns.layout is SBIC and len(tables) == 2 and not options.targets_column:
         return _with_categories(*tables.values())
     named = pl.concat(tables.values())
     if columns.layout is JIGSAW_IDENTITIES:  # There "none" speaks only for its own column.
-        is_none = pl.col("target").str.to_lowercase() == NONE
-        return named.filter(~is_none | is_none.all().over("row"))
+        nones = [name for name in named["target"].unique() if name.lower() == NONE]
+        is_none = pl.col("target").is_in(nones)
+        others = named.filter(~is_none)
+        silent = is_none & ~pl.col("row").is_in(others["row"].implode())
+        return pl.concat([others, named.filter(silent).unique("row", keep="first")])
     return named
 
 

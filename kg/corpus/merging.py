@@ -27,11 +27,9 @@ def merge(old: Corpus, new: Corpus, source: str) -> Corpus:
     if new.spells_none:
         old = _without_presumed(old, source)
     _check_labels(old, new, source)
-    judgements = old.judgements.update(new.judgements, on=JUDGEMENT_KEY, how="full")
-    judgements = judgements.sort(JUDGEMENT_KEY)
     merged = replace(
         old,
-        judgements=judgements,
+        judgements=_judgements(old.judgements, new.judgements),
         asked_groups=_groups(old, new),
         labels_mean=old.labels_mean if old.asked_groups else new.labels_mean,
         spells_none=old.spells_none or new.spells_none,
@@ -142,6 +140,16 @@ def _check_labels(old: Corpus, new: Corpus, source: str) -> None:
         )
 
 
+def _judgements(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
+    """Both, with the later answer where there are two. Only those rows are joined in full."""
+    if old.is_empty():
+        return new.sort(JUDGEMENT_KEY)
+    both = old.join(new.select(JUDGEMENT_KEY), on=JUDGEMENT_KEY, how="semi")
+    again = both.update(new.join(both, on=JUDGEMENT_KEY, how="semi"), on=JUDGEMENT_KEY)
+    once = (each.join(both, on=JUDGEMENT_KEY, how="anti") for each in (old, new))
+    return pl.concat([again, *once]).sort(JUDGEMENT_KEY)
+
+
 def _groups(old: Corpus, new: Corpus) -> tuple[str, ...]:
     asked = {*old.asked_groups, *new.asked_groups}
     return (*(g for g in IDENTITY_GROUPS if g in asked), *sorted(asked - set(IDENTITY_GROUPS)))
@@ -152,8 +160,8 @@ def _recounted(old: Corpus, new: Corpus, merged: Corpus) -> tuple[Corpus, int]:
 
     Where `old` counted more people, it has none. Also returns the number of such posts.
     """
-    fresh = new.judgements.join(old.posts, on="id", how="semi")
-    everyone = merged.judgements.join(fresh, on="id", how="semi")
+    fresh = _about(new.judgements, old.posts)
+    everyone = _about(merged.judgements, fresh)
 
     voted = tallying.votes_of(fresh).select(VOTE_KEY)
     votes = tallying.votes_of(everyone).join(voted, on=VOTE_KEY)
@@ -166,7 +174,7 @@ def _recounted(old: Corpus, new: Corpus, merged: Corpus) -> tuple[Corpus, int]:
     people = people.join(old.posts.select("id", was="target_annotators"), on="id")
     too_few_people = people.filter(pl.col("target_annotators") < pl.col("was"))
     people = people.join(too_few_people, on="id", how="anti").drop("was")
-    targets = tallying.targets_of(everyone.join(people, on="id", how="semi"), merged.own_groups)
+    targets = tallying.targets_of(_about(everyone, people), merged.own_groups)
 
     def unless(table: pl.DataFrame, *columns: str) -> pl.Expr:
         return pl.when(~pl.col("id").is_in(table["id"].implode())).then(pl.col(*columns))
@@ -186,6 +194,11 @@ def _recounted(old: Corpus, new: Corpus, merged: Corpus) -> tuple[Corpus, int]:
         targets=pl.concat([new.targets.join(answered, on="id", how="anti"), targets]),
     )
     return recounted, len({*too_few_votes["id"], *too_few_people["id"]})
+
+
+def _about(judgements: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
+    """The judgements of these posts. Unlike a join, a filter that keeps every row copies none."""
+    return judgements.filter(pl.col("id").is_in(posts["id"].unique().implode()))
 
 
 def _asked(corpus: Corpus) -> pl.DataFrame:

@@ -13,7 +13,12 @@ CONDITION = pl.when("in_context").then(pl.lit("in_context")).otherwise(pl.lit("a
 
 def one_each(judgements: pl.DataFrame) -> pl.DataFrame:
     """An annotator's rows about a post, as one. Someone who voted both ways is unsure."""
-    repeats = judgements.select(pl.len().over(JUDGEMENT_KEY) > 1).to_series()
+    # Comparing neighbours takes a fraction of the memory that grouping millions of rows does.
+    judgements = judgements.sort(JUDGEMENT_KEY)
+    again = pl.all_horizontal(pl.col(key).eq_missing(pl.col(key).shift()) for key in JUDGEMENT_KEY)
+    repeats = judgements.select(again | again.shift(-1, fill_value=False)).to_series()
+    if not repeats.any():
+        return judgements
     vote, targets = pl.col("vote"), pl.col("targets")
     joined = (
         judgements.filter(repeats)
@@ -36,7 +41,8 @@ def votes_of(judgements: pl.DataFrame) -> pl.DataFrame:
     """The counts of votes on each post, in each condition."""
     vote = pl.col("vote")
     return (
-        judgements.filter(vote.is_in([NOT_TOXIC, UNSURE, TOXIC]))
+        judgements.select("id", "in_context", "vote")
+        .filter(vote.is_in([NOT_TOXIC, UNSURE, TOXIC]))
         .group_by("id", condition=CONDITION, maintain_order=True)
         .agg(votes=pl.len(), toxic=(vote == TOXIC).sum(), unsure=(vote == UNSURE).sum())
         .cast(VOTES)
@@ -50,7 +56,7 @@ def toxicity_of(votes: pl.DataFrame) -> pl.DataFrame:
 
 def annotators_of(judgements: pl.DataFrame) -> pl.DataFrame:
     """How many people were asked for each post's targets."""
-    answered = judgements.filter(pl.col("targets").is_not_null())
+    answered = judgements.select("id", "annotator").filter(judgements["targets"].is_not_null())
     return answered.group_by("id").agg(
         target_annotators=pl.col("annotator").n_unique().cast(pl.Int64)
     )
@@ -58,7 +64,8 @@ def annotators_of(judgements: pl.DataFrame) -> pl.DataFrame:
 
 def targets_of(judgements: pl.DataFrame, own: Collection[str]) -> pl.DataFrame:
     """The share of each post's annotators who gave each target, under any of its names."""
-    given = judgements.select("id", "annotator", target="targets").explode("target").drop_nulls()
+    given = judgements.select("id", "annotator", target="targets").drop_nulls()
+    given = given.explode("target").drop_nulls()
     return (
         given.group_by("id", same=_sameness(given["target"], own))
         .agg(pl.col("target").min(), givers=pl.col("annotator").n_unique())
