@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -36,12 +36,13 @@ class Holding:
 
 @dataclass(frozen=True)
 class Intake:
-    """Reads corpora, all with the same options."""
+    """Reads corpora, all with the same options. `sift` takes erased posts out of an addition."""
 
     options: ReadOptions
     license: str | None
     own_groups: Mapping[str, list[str]]
     progress: Progress
+    sift: Callable[[Holding], Holding] = lambda holding: holding
 
     def read_all(
         self, sources: Sequence[CorpusSource] | Mapping[str, CorpusSource]
@@ -84,7 +85,7 @@ class Intake:
 
     def add(self, holding: Holding, source: CorpusSource) -> Holding:
         """The holding with a located source's posts and annotations in it."""
-        new = self.read(holding.name, source, holding.corpus)
+        new = self.sift(self.read(holding.name, source, holding.corpus))
         corpus = merge(
             holding.corpus, new.corpus, str(source) if isinstance(source, Path) else FRAME
         )

@@ -1,9 +1,11 @@
 """Adding to a graph and erasing from it. Both build it again from what its last build kept."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -17,6 +19,8 @@ from kg.holdings import CorpusSource, Holding, Intake
 from kg.progress import Progress
 from kg.recipe import Recipe
 from kg.workers import Workers
+
+SHORTEST_QUOTE = 20  # Characters. A note may hold a shorter text, such as "no", by chance.
 
 
 def add(
@@ -32,7 +36,8 @@ def add(
     folder.current_build(graph)  # Or a mistyped path would become a new graph.
     with folder.new_build(graph) as place:
         recipe, kept = _kept(graph)
-        intake = Intake(options, license, terms_of(recipe).groups, progress)
+        sift = partial(erasures.sifted, rows=erasures.erased(graph))
+        intake = Intake(options, license, terms_of(recipe).groups, progress, sift)
         held = {each.name: each for each in kept}
         for source in map(intake.locate, sources):
             name = corpus or _home_of(source, list(held), options)
@@ -45,22 +50,21 @@ def add(
 def remove(graph: Path, ids: Sequence[str], corpus: str | None, progress: Progress) -> int:
     """Erase posts for good. Returns how many others have the same text, and so keep it on disk."""
     folder.current_build(graph)
-    with folder.new_build(graph, purge=True) as place:
+    with folder.new_build(graph) as place:
         recipe, kept = _kept(graph)
         earlier = erasures.erased(graph)
         rows = _find(kept, ids, corpus, earlier)
-        left = erasures.without(kept, earlier + rows)
-        # The record comes first: if this is killed, the next build finishes the job.
+        sifted = [erasures.sifted(each, earlier + rows, noted=False) for each in kept]
+        left = erasures.without(sifted, earlier + rows)
+        _forget_notes(graph, kept, left, earlier + rows)
+        folder.condemn(graph, spared=place)
+        # From this record on, any later build finishes the job if this one is killed.
         if new := [row for row in rows if row not in earlier]:
             listed = hashlib.sha256("\n".join(ids).encode()).hexdigest()
             entry = journal.Entry(by=journal.user(), file="", sha256=listed, rows=new)
             journal.append(graph / folder.ERASURES, entry)
-        _forget_notes(graph, {(name, key) for name, key, _ in earlier + rows})
         fill(place, graph, recipe, lambda: left, progress)
-    prints = {mark for _, _, mark in rows}
-    return sum(
-        erasures.fingerprint(t) in prints for each in left for t in each.corpus.posts["text"]
-    )
+    return sum(len(erasures.twins(each, rows)) for each in left)
 
 
 def _kept(graph: Path) -> tuple[Recipe, list[Holding]]:
@@ -84,12 +88,23 @@ def _find(
 ) -> list[list[str]]:
     if not ids:
         raise ToxkgError("Give the id of at least one post.")
-    rows = [
-        [each.name, key, erasures.fingerprint(text)]
-        for each in kept
-        if corpus in (None, each.name)
-        for key, text in each.corpus.posts.filter(pl.col("id").is_in(ids))["id", "text"].rows()
-    ]
+
+    def found(keys: Collection[str], *columns: str) -> list[list[str]]:
+        is_wanted = pl.col(columns[0]).is_in(pl.Series(list(keys), dtype=pl.String).implode())
+        return [
+            [each.name, key, erasures.fingerprint(text)]
+            for each in kept
+            if corpus in (None, each.name)
+            for key, text in each.corpus.posts.filter(is_wanted)[columns]
+            .drop_nulls()
+            .unique(maintain_order=True)
+            .rows()
+        ]
+
+    rows = found(ids, "id", "text")
+    settled = {key for name, key, _ in rows + earlier if corpus in (None, name)}
+    # A parent that is no post of the corpus has its text in the graph all the same.
+    rows += found(set(ids) - settled, "parent_id", "parent_text")
     homes: dict[str, set[str]] = {key: set() for key in ids}
     for name, key, _ in rows + earlier:  # Asking twice is no mistake, and never reaches further.
         if key in homes and corpus in (None, name):
@@ -108,12 +123,31 @@ def _find(
     return rows
 
 
-def _forget_notes(graph: Path, posts: set[tuple[str, str]]) -> None:
-    """A reviewer's note may quote its post."""
+def _forget_notes(
+    graph: Path, kept: list[Holding], left: list[Holding], rows: list[list[str]]
+) -> None:
+    """Blank the reviewers' notes on erased posts, and any other that quotes one whole."""
+    ids = list({key for _, key, _ in rows})
+    prints = {mark for _, _, mark in rows}
+
+    def among(held: list[Holding], column: str) -> list[tuple[str, dict[str, Any]]]:
+        frames = {each.name: each.corpus.posts.filter(pl.col(column).is_in(ids)) for each in held}
+        return [(name, post) for name, frame in frames.items() for post in frame.to_dicts()]
+
+    # By id, because a verdict keeps the name that its corpus had at the time.
+    erased, namesakes = set(ids), {(name, post["id"]) for name, post in among(left, "id")}
+    texts = [post["text"] for _, post in among(kept, "id")]
+    texts += [post["parent_text"] or "" for _, post in among(kept, "parent_id")]
+    quotes = {erasures.evenly_spaced(t) for t in texts if erasures.fingerprint(t) in prints}
+    quotes = {text for text in quotes if len(text) >= SHORTEST_QUOTE}
 
     def blank(row: list[object]) -> list[object]:
         verdict = Verdict(*row)  # type: ignore[arg-type]
-        return list(verdict._replace(note="")) if (verdict.corpus, verdict.id) in posts else row
+        note = erasures.evenly_spaced(verdict.note or "")
+        is_on_erased = verdict.id in erased and (verdict.corpus, verdict.id) not in namesakes
+        if note and (is_on_erased or any(text in note for text in quotes)):
+            return list(verdict._replace(note=""))
+        return row
 
     entries = journal.read(graph / folder.VERDICTS)
     blanked = [replace(entry, rows=list(map(blank, entry.rows))) for entry in entries]

@@ -75,7 +75,13 @@ def info(graph: Path, output: str) -> None:
 @options.graph
 def check(graph: Path) -> None:
     """Verify a graph's files against their checksums."""
-    if faults := checking.check(graph):
+    faults = checking.check(graph)
+    if faults and all(fault.endswith(checking.UNFINISHED) for fault in faults):
+        raise ToxkgError(
+            f"{graph} still holds erased text: {listing(faults, width=300)}. "
+            "Run the same toxkg remove again."
+        )
+    if faults:
         raise ToxkgError(
             f"{graph} is damaged: {listing(faults, width=300)}. Restore it from a copy, "
             "or build it again in the same folder, which keeps its verdicts."

@@ -8,6 +8,8 @@ from kg.errors import ToxkgError
 from kg.graph import folder, journal
 from kg.graph.reader import Reader
 
+UNFINISHED = "did not finish"
+
 
 def info(graph: Path) -> dict[str, Any]:
     """The graph's size, how it was built, its corpora and its sources."""
@@ -42,8 +44,10 @@ def check(graph: Path) -> list[str]:
             reader = Reader(graph)
             for entry in journal.read(graph / folder.ERASURES):
                 faults += [
-                    f"the removal of post {key!r} did not finish, so run it again"
+                    f"the removal of post {key!r} {UNFINISHED}"
                     for corpus, key, _ in entry.rows
                     if reader.holds_post(corpus, key)
                 ]
+            if folder.condemned(graph):
+                faults.append(f"the deletion of older builds after a removal {UNFINISHED}")
     return faults

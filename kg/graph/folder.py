@@ -26,6 +26,7 @@ POINTER = "toxkg.json"
 WRITER_LOCK = "toxkg.lock"
 BUILDS = "builds"
 READER_LOCK = "readers.lock"
+CONDEMNED = "condemned"
 STORE = "store"
 LEXICON = "lexicon.parquet"
 INPUTS = "inputs"  # The corpora as tables, and the recipe: enough to build again.
@@ -116,11 +117,8 @@ def check_writable(graph: Path) -> None:
 
 
 @contextmanager
-def new_build(graph: Path, *, purge: bool = False) -> Iterator[Path]:
-    """Yield an empty build folder, which becomes current only if the block succeeds.
-
-    With `purge`, the earlier builds then go even if somebody is reading them.
-    """
+def new_build(graph: Path) -> Iterator[Path]:
+    """Yield an empty build folder, which becomes current only if the block succeeds."""
     check_writable(graph)
     is_new = not graph.exists()
     graph.mkdir(parents=True, exist_ok=True)
@@ -136,7 +134,6 @@ def new_build(graph: Path, *, purge: bool = False) -> Iterator[Path]:
             (build / READER_LOCK).touch()
             yield build
             _point_to(build, graph)
-            _remove_unused_builds(graph, even_held=purge)
         finally:
             _remove_unused_builds(graph)
             if is_new and not (graph / POINTER).exists():
@@ -144,6 +141,22 @@ def new_build(graph: Path, *, purge: bool = False) -> Iterator[Path]:
                     (graph / BUILDS).rmdir()
                     (graph / WRITER_LOCK).unlink()
                     graph.rmdir()
+
+
+def condemn(graph: Path, spared: Path) -> None:
+    """Have every other build go once it is not current, even if somebody is reading it.
+
+    The mark is on disk, so that the next writer deletes them if this one is killed.
+    """
+    for build in _builds(graph):
+        if build != spared:
+            (build / CONDEMNED).touch()
+
+
+def condemned(graph: Path) -> list[Path]:
+    """The earlier builds that hold erased text, and are still there."""
+    current = current_build(graph)
+    return [each for each in _builds(graph) if each != current and (each / CONDEMNED).exists()]
 
 
 def stores(build: Path) -> list[Path]:
@@ -154,8 +167,8 @@ def stores(build: Path) -> list[Path]:
 def damage(build: Path, under: str = "") -> list[str]:
     """Each of a build's files, or of those under one folder, that is not as it was written."""
     try:
-        expected = json.loads((build / CHECKSUMS).read_bytes())
-    except (OSError, ValueError):
+        expected = dict(json.loads((build / CHECKSUMS).read_bytes()))
+    except (OSError, ValueError, TypeError):
         return [f"{CHECKSUMS} cannot be read"]
     return [
         f"{name} {'has changed' if (build / name).exists() else 'is missing'}"
@@ -176,7 +189,7 @@ def _checksum(path: Path) -> int:
 def _point_to(build: Path, graph: Path) -> None:
     # The store's own diary is the one file that opening it may change.
     files = [path for path in build.rglob("*") if path.is_file() and not path.match("LOG*")]
-    files = [path for path in files if path.name != CHECKSUMS]
+    files = [path for path in files if path.name not in (CHECKSUMS, CONDEMNED)]
     checksums = {path.relative_to(build).as_posix(): _checksum(path) for path in sorted(files)}
     (build / CHECKSUMS).write_text(json.dumps(checksums, indent=1) + "\n")
     draft = build / POINTER
@@ -196,14 +209,18 @@ def _sync(path: Path) -> None:
         os.close(descriptor)
 
 
-def _remove_unused_builds(graph: Path, *, even_held: bool = False) -> None:
+def _builds(graph: Path) -> list[Path]:
+    return sorted((graph / BUILDS).glob("[0-9a-f]" * 16))
+
+
+def _remove_unused_builds(graph: Path) -> None:
     current = current_build(graph) if (graph / POINTER).exists() else None
-    for build in (graph / BUILDS).glob("[0-9a-f]" * 16):
+    for build in _builds(graph):
         if build == current:
             continue
         with (build / READER_LOCK).open("ab") as lock:
             unused = _lock_alone(lock)
-        if unused or even_held:
+        if unused or (build / CONDEMNED).exists():
             shutil.rmtree(build, ignore_errors=True)
 
 

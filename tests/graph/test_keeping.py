@@ -8,6 +8,7 @@ import pyoxigraph as ox
 import pytest
 
 import kg
+from kg.graph import folder
 from support import samples
 from support.processes import serving, toxkg
 
@@ -29,11 +30,11 @@ def halves(path, at):
     return header + "".join(rows[:at]), header + "".join(rows[at:])
 
 
-def traces(folder, text):
+def traces(place, text):
     """Wherever the text can be had from a folder: in raw bytes, in a store or in a table."""
-    found = [p for p in folder.rglob("*") if p.is_file() and text.encode() in p.read_bytes()]
-    found += [p for p in folder.rglob("*.parquet") if text in str(pl.read_parquet(p).rows())]
-    stores = {p: ox.Store.read_only(str(p)) for p in folder.rglob("store")}
+    found = [p for p in place.rglob("*") if p.is_file() and text.encode() in p.read_bytes()]
+    found += [p for p in place.rglob("*.parquet") if text in str(pl.read_parquet(p).rows())]
+    stores = {p: ox.Store.read_only(str(p)) for p in place.rglob("store")}
     return found + [
         p for p, s in stores.items() if text.encode() in s.dump(format=ox.RdfFormat.N_QUADS)
     ]
@@ -89,8 +90,8 @@ def test_another_text_under_a_known_id_needs_its_own_corpus(build, write):
 
 
 def test_each_query_can_be_limited_to_one_corpus(mixed, tmp_path):
-    folder = mixed.path.parent
-    alone = kg.build_graph(folder / "jigsaw.csv", tmp_path / "g", ontologies=folder / "tiny.ttl")
+    files = mixed.path.parent
+    alone = kg.build_graph(files / "jigsaw.csv", tmp_path / "g", ontologies=files / "tiny.ttl")
     assert results(mixed, corpus="jigsaw") == results(alone) == results(alone, corpus="jigsaw")
     assert mixed.sparql("SELECT * { ?post a sioc:Post }", corpus="ccc").height == 2
     with pytest.raises(kg.ToxkgError, match="It has: ccc, hatexplain, jigsaw, thread"):
@@ -145,6 +146,71 @@ def test_a_rebuild_from_the_same_file_keeps_a_post_erased(build):
     graph = build(samples.THREAD)
     assert graph.query("summary")["posts"].item() == 5
     assert graph.remove(4) == 0  # Asking again is no mistake.
+
+
+def test_annotations_of_an_erased_post_are_left_out_of_an_addition(build, write):
+    graph = build("id,text\n1,Two women\n2,Gone\n")
+    graph.remove(2)
+    assert "erased" not in str(graph.gaps())
+    graph.add([write("id,targets\n1,women\n2,men\n", "a.csv"), write("id,toxic\n2,1\n", "b.csv")])
+    assert graph.post(1)["annotations"]["groups"] == ["gender"]
+    assert graph.query("summary")["posts"].item() == 1
+    assert "Left out 1 post with the id of an erased one" in str(graph.gaps())
+
+
+def test_an_erased_text_that_returns_under_another_id_is_reported(build):
+    build(f"id,text\n1,Kept\n2,{SECRET}\n").remove(2)
+    graph = build(f"id,text\n7,Kept\n8,{SECRET}\n")
+    assert "the text of an erased one: 8." in str(graph.gaps())
+    graph.remove(8)
+    assert "erased" not in str(graph.gaps())
+
+
+def test_a_parent_that_is_no_post_can_be_erased(build):
+    graph = build(f"id,text,parent_id,parent_text\n1,Agreed,9,{SECRET}\n2,No,9,{SECRET}\n")
+    graph.remove(9)
+    assert traces(graph.path, SECRET) == []
+    assert graph.query("summary")["posts"].item() == 2
+    assert graph.check() == []
+
+
+def test_erasing_reaches_notes_under_an_old_name_and_notes_that_quote(write, tmp_path):
+    posts = write(f"id,text,targets\n1,{SECRET},\n2,Agreed,\n3,Women,\n")
+    graph = kg.build_graph(posts, tmp_path / "graph")
+    notes = f"1,race,no,Qz7vK?\n2,race,no,It answers {SECRET}\n3,gender,yes,Plainly\n"
+    graph.import_verdicts(write("id,group,verdict,note\n" + notes, "verdicts.csv"))
+    graph = kg.build_graph(posts.rename(tmp_path / "renamed.csv"), graph.path)
+    graph.remove(1)
+    assert traces(graph.path, "Qz7vK") == []
+    assert "Plainly" in (graph.path / "verdicts.jsonl").read_text()
+
+
+def test_erasing_leaves_no_text_in_the_cache(build, tmp_path, monkeypatch):
+    monkeypatch.setenv("TOXKG_CACHE", str(tmp_path / "cache"))
+    build(f"id,text\n1,Kept\n2,{SECRET}\n").remove(2)
+    assert list((tmp_path / "cache").iterdir())
+    assert traces(tmp_path / "cache", SECRET) == []
+
+
+@pytest.mark.parametrize("step", ["_point_to", "_remove_unused_builds"])
+def test_the_next_writer_finishes_an_erasure_that_stopped(build, write, monkeypatch, step):
+    graph = build(f"id,text\n1,Kept\n2,{SECRET}\n")
+    reader, real = kg.open_graph(graph.path), getattr(folder, step)
+
+    def stop(*arguments):
+        if (graph.path / "erasures.jsonl").exists():
+            raise KeyboardInterrupt
+        real(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(folder, step, stop)
+        with pytest.raises(KeyboardInterrupt):
+            graph.remove(2)
+    assert "Run the same toxkg remove again" in toxkg("check", graph.path, expect=1).stderr
+    graph.add(write("id,text\n3,New\n", "more.csv"))
+    assert not reader.reader.build.exists()
+    assert traces(graph.path, SECRET) == []
+    assert graph.check() == []
 
 
 def test_a_twin_of_an_erased_text_is_reported(build):
