@@ -179,7 +179,8 @@ def _give_by_contents(
                 columns.give(toxicity, [votes])
             elif not is_open(toxic) and is_open(raters) and not getattr(options, raters):
                 columns.give(raters, [votes])
-            elif votes != "votes" and is_open(toxicity, toxic):  # Plain "votes" may be likes.
+            elif votes != "votes" and is_open(toxicity, toxic) and len(_sample(sheet, votes)):
+                # Plain "votes" may be likes.
                 option = f"--{prefix.replace('_', '-')}"
                 columns.notes.append(
                     f"The column {votes} was not read, because it holds no lists like [0, 1]. "

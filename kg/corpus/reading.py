@@ -89,7 +89,9 @@ def open_table(
     }
     columns = recognise(sheet, layout, options, meanings)
     if not columns.one("text"):
-        failure = Search(TEXT_COLUMNS).failure(sheet.path, sheet.cells.columns)
+        failure = str(Search(TEXT_COLUMNS).failure(sheet.path, sheet.cells.columns))
+        if (taken := sheet.find(None, TEXT_COLUMNS)) in columns.in_use():
+            failure = f"{sheet.path}: an option gives the column {taken} another use."
         if not (texts_optional and columns.one("id") and len(columns.roles) > 1):
             raise ToxkgError(f"{failure} {NAME_THE_TEXT}")
         if unread := prose(sheet, columns):

@@ -100,13 +100,19 @@ def _column_number(letters: bytes) -> int:
 def _header_row(rows: list[list[str]], search: Search) -> int | None:
     top = [[cell for cell in row if cell.strip()] for row in rows[:HEADER_SEARCH_LINES]]
     widest = max(map(len, top), default=0)
+    doubtful = None
     for number, names in enumerate(top):
         # A row of data can hold the word "comment" too, but a title is never as wide.
         is_first_row = all(len(names) > len(above) or widest == 1 for above in top[:number])
-        if search.is_met(names) and (
-            search.is_sure(names) or (is_first_row and len(names) >= min(2, widest))
-        ):
+        if not search.is_met(names):
+            continue
+        # A title may hold that word as well, but then the sure header is wider.
+        if search.is_sure(names) and (doubtful is None or is_first_row):
             return number
+        if doubtful is None and is_first_row and len(names) >= min(2, widest):
+            doubtful = number
+    if doubtful is not None:
+        return doubtful
     # One named column may have an unnamed index beside it.
     return next(
         (n for n, names in enumerate(top) if len(names) == 1 and search.is_met(names)), None

@@ -199,3 +199,8 @@ def test_other_objects_are_no_corpus(read):
 def test_a_header_that_a_workbook_repeats_is_no_post(read):
     pasted = workbook(posts=[*ROWS[:4], list(COLUMNS), *ROWS[4:]])
     assert contents(read(pasted, "posts.xlsx")) == contents(read(CSV))
+
+
+def test_a_workbooks_title_may_hold_a_columns_name(read):
+    titled = workbook(posts=[["Kind", "Comment"], *ROWS])
+    assert contents(read(titled, "posts.xlsx")) == contents(read(CSV))

@@ -202,3 +202,8 @@ def test_what_may_have_been_meant_otherwise_is_reported(read, content, note):
 
 def test_what_describes_the_author_or_the_post_is_not_reported(read):
     assert read("text,gender,votes,target_text,source\na,female,3,Hello,web\n").notes == []
+
+
+def test_an_option_that_takes_the_text_column_is_named_as_the_cause(read):
+    with pytest.raises(ToxkgError, match=r"gives the column text another use.*--text-column"):
+        read("id,text\n1,a\n", targets_column="text")
