@@ -59,4 +59,5 @@ def test_a_bad_download_is_not_kept(publish, tmp_path, fault):
         publish(url)
         with pytest.raises(kg.ToxkgError, match="Could not download"):
             kg.build_graph("ccc", tmp_path / "graph")
-    assert list((tmp_path / "cache").iterdir()) == []
+    # The ontologies are prepared while the corpus is fetched, and rightly kept.
+    assert {each.name for each in (tmp_path / "cache").iterdir()} <= {"ontologies"}
