@@ -20,11 +20,16 @@ MEANINGS = pl.Schema({"target": pl.String(), "meant": pl.List(pl.String)})
 
 @dataclass(frozen=True)
 class Answers:
-    """The targets `given` in each row, and for each group, the rows that were `asked` about it."""
+    """The targets `given` in each row, and for each group, the rows that were `asked` about it.
+
+    The `presumed` rows are annotated only because an empty cell was taken to mean none.
+    """
 
     given: pl.DataFrame
     asked: dict[str, pl.Series]
     annotated: pl.Series
+    presumed: pl.Series
+    spells_none: bool
 
 
 def read_answers(
@@ -42,7 +47,7 @@ def read_answers(
         return own_groups.get(plain_name(name)) or columns.groups.get(name) or group_of(name)
 
     nowhere = pl.repeat(False, len(sheet.cells), eager=True)
-    tables, annotated = [GIVEN.to_frame()], nowhere
+    tables, annotated, presumed = [GIVEN.to_frame()], nowhere, nowhere
     asked: dict[str, pl.Series] = {}
     for column, target in columns.identities.items():
         shares = _shares(sheet, column, per_annotation=bool(columns.one("annotator")))
@@ -63,8 +68,11 @@ def read_answers(
     if columns.one("targets"):
         named = _names(sheet, columns, options, own_groups)
         # Where "none" is written out, an empty cell must mean something else: nobody looked.
-        spells_none = spells_none or (named["target"].str.to_lowercase() == NONE).any()
-        answered = nowhere.clone().scatter(named["row"], True) if spells_none else ~nowhere
+        spells_none = spells_none or NONE in named["target"].unique().str.to_lowercase()
+        filled = nowhere.clone().scatter(named["row"], True)
+        answered = filled if spells_none else ~nowhere
+        if not columns.one("asked_groups"):
+            presumed = answered & ~filled & ~annotated
         # Annotators were asked about one of the user's groups only if they ever gave it.
         labels = own_groups.keys() & map(plain_name, named["target"].unique())
         for name in (*_groups_named(columns), *(own_groups[each] for each in labels)):
@@ -76,7 +84,8 @@ def read_answers(
         own = [name for name in asked if name not in IDENTITY_GROUPS]
         asked = {name: asked.get(name, annotated) for name in (*options.asked_groups, *own)}
     order = [name for name in IDENTITY_GROUPS if name in asked] + sorted(asked)
-    return Answers(given, {name: asked[name] & annotated for name in order}, annotated)
+    asked = {name: asked[name] & annotated for name in order}
+    return Answers(given, asked, annotated, presumed.set(~annotated, None), spells_none)
 
 
 def _shares(sheet: Sheet, column: str, *, per_annotation: bool) -> pl.Series:
@@ -123,23 +132,29 @@ def _names(
 
     tables = {}
     for column in columns.roles["targets"]:
-        values = cells.present(sheet, column)
-        unclosed = values.str.starts_with("[") & ~values.str.ends_with("]")
+        written = cells.present(sheet, column)
+        unclosed = written.str.starts_with("[") & ~written.str.ends_with("]")
         sheet.refuse(column, unclosed, 'is a list with a bracket missing. Write it like ["women"].')
+        values = distinct = written.unique()  # Millions of rows repeat a few cells.
         if columns.layout is JIGSAW_IDENTITIES:
             values = values.str.replace_all(" ", ";")
-        table = cells.split_names(values).to_frame("target").with_row_index("row")
+        table = pl.DataFrame({"cell": distinct, "target": cells.split_names(values)})
         table = table.explode("target").drop_nulls()
         names = {name: resolved(name, column) for name in table["target"].unique()}
         meanings = pl.DataFrame(list(names.items()), MEANINGS, orient="row").explode("meant")
         table = table.join(meanings, on="target", maintain_order="left_right")
+        rows = written.to_frame("cell").with_row_index("row")
+        table = rows.join(table.select("cell", "meant"), on="cell", maintain_order="left_right")
         tables[column] = table.select("row", target="meant", share=1.0)
     if columns.layout is SBIC and len(tables) == 2 and not options.targets_column:
         return _with_categories(*tables.values())
     named = pl.concat(tables.values())
     if columns.layout is JIGSAW_IDENTITIES:  # There "none" speaks only for its own column.
-        is_none = pl.col("target").str.to_lowercase() == NONE
-        return named.filter(~is_none | is_none.all().over("row"))
+        nones = [name for name in named["target"].unique() if name.lower() == NONE]
+        is_none = pl.col("target").is_in(nones)
+        others = named.filter(~is_none)
+        silent = is_none & ~pl.col("row").is_in(others["row"].implode())
+        return pl.concat([others, named.filter(silent).unique("row", keep="first")])
     return named
 
 

@@ -1,6 +1,7 @@
 """Putting later posts and annotations into a corpus."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import polars as pl
 
@@ -23,14 +24,15 @@ def merge(old: Corpus, new: Corpus, source: str) -> Corpus:
     figures replace earlier ones. They give way to named answers once those are at least as many.
     """
     new = _of_known_posts(old, new, source)
+    if new.spells_none:
+        old = _without_presumed(old, source)
     _check_labels(old, new, source)
-    judgements = old.judgements.update(new.judgements, on=JUDGEMENT_KEY, how="full")
-    judgements = judgements.sort(JUDGEMENT_KEY)
     merged = replace(
         old,
-        judgements=judgements,
+        judgements=_judgements(old.judgements, new.judgements),
         asked_groups=_groups(old, new),
         labels_mean=old.labels_mean if old.asked_groups else new.labels_mean,
+        spells_none=old.spells_none or new.spells_none,
         own_groups=old.own_groups | new.own_groups,
         options=old.options | new.options,
     )
@@ -84,6 +86,41 @@ def _of_known_posts(old: Corpus, new: Corpus, source: str) -> Corpus:
     return replace(new, notes=[*new.notes, note], **tables)
 
 
+def _without_presumed(old: Corpus, source: str) -> Corpus:
+    """`old` as if its own files had spelled none out, so that their empty cells say nothing."""
+    presumed = pl.col("presumed").fill_null(False)
+    blanks = old.judgements.filter(presumed)
+    if blanks.is_empty() and not old.posts["presumed"].any():
+        return old
+    judgements = old.judgements.with_columns(
+        pl.when(~presumed).then(pl.col("targets", "presumed"))
+    ).filter(pl.col("vote").is_not_null() | pl.col("targets").is_not_null())
+    # Only figures that were counted from the named answers change with them.
+    named = tallying.annotators_of(old.judgements.join(blanks, on="id", how="semi"))
+    recounted = old.posts.join(named, on=["id", "target_annotators"], how="semi").select("id")
+    left = judgements.join(recounted, on="id", how="semi")
+    people = tallying.annotators_of(left)
+    is_recounted, is_answered = (pl.col("id").is_in(t["id"].implode()) for t in (recounted, people))
+    silent = presumed | (is_recounted & ~is_answered)
+    posts = old.posts.update(people, on="id").with_columns(
+        pl.when(~silent).then(pl.col("presumed", "target_annotators", "not_asked")),
+        annotated=pl.col("annotated") & ~silent,
+    )
+    changed = old.posts.filter(presumed | is_recounted)
+    note = (
+        f"{Path(source).name} spells none out, so the earlier empty cells of targets of "
+        f"{counted(len(changed), 'post')} now mean that nobody was asked."
+    )
+    targets = [old.targets.filter(~is_recounted), tallying.targets_of(left, old.own_groups)]
+    return replace(
+        old,
+        posts=posts,
+        judgements=judgements,
+        targets=pl.concat(targets),
+        notes=[*old.notes, note],
+    )
+
+
 def _check_labels(old: Corpus, new: Corpus, source: str) -> None:
     if not (old.asked_groups and new.asked_groups):
         return
@@ -103,6 +140,16 @@ def _check_labels(old: Corpus, new: Corpus, source: str) -> None:
         )
 
 
+def _judgements(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
+    """Both, with the later answer where there are two. Only those rows are joined in full."""
+    if old.is_empty():
+        return new.sort(JUDGEMENT_KEY)
+    both = old.join(new.select(JUDGEMENT_KEY), on=JUDGEMENT_KEY, how="semi")
+    again = both.update(new.join(both, on=JUDGEMENT_KEY, how="semi"), on=JUDGEMENT_KEY)
+    once = (each.join(both, on=JUDGEMENT_KEY, how="anti") for each in (old, new))
+    return pl.concat([again, *once]).sort(JUDGEMENT_KEY)
+
+
 def _groups(old: Corpus, new: Corpus) -> tuple[str, ...]:
     asked = {*old.asked_groups, *new.asked_groups}
     return (*(g for g in IDENTITY_GROUPS if g in asked), *sorted(asked - set(IDENTITY_GROUPS)))
@@ -113,8 +160,8 @@ def _recounted(old: Corpus, new: Corpus, merged: Corpus) -> tuple[Corpus, int]:
 
     Where `old` counted more people, it has none. Also returns the number of such posts.
     """
-    fresh = new.judgements.join(old.posts, on="id", how="semi")
-    everyone = merged.judgements.join(fresh, on="id", how="semi")
+    fresh = _about(new.judgements, old.posts)
+    everyone = _about(merged.judgements, fresh)
 
     voted = tallying.votes_of(fresh).select(VOTE_KEY)
     votes = tallying.votes_of(everyone).join(voted, on=VOTE_KEY)
@@ -127,7 +174,7 @@ def _recounted(old: Corpus, new: Corpus, merged: Corpus) -> tuple[Corpus, int]:
     people = people.join(old.posts.select("id", was="target_annotators"), on="id")
     too_few_people = people.filter(pl.col("target_annotators") < pl.col("was"))
     people = people.join(too_few_people, on="id", how="anti").drop("was")
-    targets = tallying.targets_of(everyone.join(people, on="id", how="semi"), merged.own_groups)
+    targets = tallying.targets_of(_about(everyone, people), merged.own_groups)
 
     def unless(table: pl.DataFrame, *columns: str) -> pl.Expr:
         return pl.when(~pl.col("id").is_in(table["id"].implode())).then(pl.col(*columns))
@@ -135,7 +182,7 @@ def _recounted(old: Corpus, new: Corpus, merged: Corpus) -> tuple[Corpus, int]:
     posts = (
         new.posts.with_columns(
             unless(too_few_votes.filter(condition="alone"), "toxicity"),
-            unless(too_few_people, "annotated", "target_annotators"),
+            unless(too_few_people, "annotated", "presumed", "target_annotators"),
         )
         .update(tallying.toxicity_of(votes), on="id")
         .update(people, on="id")
@@ -147,6 +194,11 @@ def _recounted(old: Corpus, new: Corpus, merged: Corpus) -> tuple[Corpus, int]:
         targets=pl.concat([new.targets.join(answered, on="id", how="anti"), targets]),
     )
     return recounted, len({*too_few_votes["id"], *too_few_people["id"]})
+
+
+def _about(judgements: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
+    """The judgements of these posts. Unlike a join, a filter that keeps every row copies none."""
+    return judgements.filter(pl.col("id").is_in(posts["id"].unique().implode()))
 
 
 def _asked(corpus: Corpus) -> pl.DataFrame:

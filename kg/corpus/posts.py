@@ -10,6 +10,7 @@ from kg.corpus.sheet import Sheet
 from kg.errors import ToxkgError
 
 MAX_ID_CHARACTERS = 1_000
+NO_POST = ["None", "0", "-1"]  # How Python and databases write "no parent", unless it is an id.
 ROUNDED = r"^\d([.,]\d+)?[eE]\+\d\d$"
 ROUNDED_PROBLEM = "is an id that has lost digits. Export it again, with the column set to text."
 
@@ -108,17 +109,22 @@ def _parents(sheet: Sheet, columns: Columns, known: pl.Series) -> dict[str, pl.S
             columns.give(role, [either])
     parents = {}
     if column := columns.one("parent_id"):
-        parents["parent_id"] = references(sheet, column, known)
+        parents["parent_id"] = _parent_ids(sheet, column, known)
         sheet.refuse(column, parents["parent_id"].str.contains(ROUNDED), ROUNDED_PROBLEM)
     if column := columns.one("parent_text"):
         parents["parent_text"] = sheet.exact(column).set(sheet.values(column).is_null(), None)
     return parents
 
 
+def _parent_ids(sheet: Sheet, column: str, known: pl.Series) -> pl.Series:
+    ids = references(sheet, column, known)
+    return ids.set((ids.is_in(NO_POST) & ~ids.is_in(known.implode())).fill_null(False), None)
+
+
 def _holds_ids(sheet: Sheet, column: str, known: pl.Series) -> bool:
     if column.endswith(("_id", "_text")):
         return column.endswith("_id")
-    parents = references(sheet, column, known).drop_nulls()
+    parents = _parent_ids(sheet, column, known).drop_nulls()
     return (parents.is_in(known.implode()) | parents.str.contains(r"^\S*\d\S*$")).all()
 
 

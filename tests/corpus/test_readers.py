@@ -1,4 +1,5 @@
 import json
+import re
 from datetime import UTC, datetime
 
 import pytest
@@ -23,7 +24,14 @@ def test_layouts_are_told_apart_by_their_columns(read, tmp_path):
         CLEAN,
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
+        CLEAN.encode("utf-16-le"),
+        CLEAN.encode("utf-16-be"),
+        CLEAN.encode("utf-32"),
         CLEAN.encode("cp1252"),
+        "Comment,,,\n" + CLEAN,
+        "Export,comment\n" + CLEAN,
+        CLEAN.replace("\n8", "\nid,text,female,toxicity\n8") + "\x1a",
+        CLEAN.replace("\n8", '\n\ufeff"id",text,female,toxicity\n8'),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         "Survey results, 2024\n\n" + CLEAN.replace("\n", "\n\n,,,\n"),
@@ -59,6 +67,12 @@ def test_a_file_as_people_save_it(read, content):
         "Jan 13, 2016 18:11",
         "Wed Jan 13 18:11:00 +0000 2016",
         "1452708660",
+        "1452708660000000000",
+        "2016-01-13T18:11Z",
+        "13.1.16 18:11",
+        "Wed, 13 Jan 2016 18:11:00 +0000",
+        "Wednesday, January 13th, 2016 at 6:11 PM",
+        "1/13/2016, 6:11:00\u202fPM",
     ],
 )
 def test_date_spellings(read, date):
@@ -82,6 +96,7 @@ def test_date_spellings(read, date):
         ("id,text\n1," + "x" * 1_000_001, "line 2: a cell is over the limit"),
         ("text,male\na,0\nb,1.5\n", "line 3, column male: '1.5' is not a share"),
         ("text,male\na,lots\n", "line 2, column male: 'lots' is not a number"),
+        ("text,toxic\na,spam\n", r"'spam' is not a number.*\[labels\].*--ignore-columns"),
         ("text,male,identity_annotator_count\na,0,2.5\n", "is not a count"),
         ("text,created_date\na,01/02/2024\n", "line 2.*day or month first"),
         ("text,created_date\na,soon\n", "line 2.*not a date"),
@@ -155,3 +170,40 @@ def test_hatexplain_counts_both_abusive_labels_as_toxic(read):
     corpus = read(json.dumps({"p": {"post_tokens": ["a", "b"], "annotators": annotators}}))
     assert corpus.posts["text", "toxicity"].rows() == [("a b", 0.5)]
     assert corpus.labels_mean == "attacks"
+
+
+@pytest.mark.parametrize("nobody", ["None", "0", "0.0", "-1", "<NA>"])
+def test_a_stand_in_for_no_parent_starts_a_thread(read, nobody):
+    assert read(f"id,text,parent_id\n1,a,{nobody}\n").posts["starts_thread"].item()
+    assert read(f"id,text,parent_id\n{nobody},a,\nx,b,{nobody}\n").posts["parent_id"][1] == nobody
+
+
+def test_a_listed_vote_may_be_several_words(read):
+    corpus = read("text,votes\na,\"['toxic', 'not toxic', 'hate speech']\"\n")
+    assert corpus.votes["votes", "toxic"].rows() == [(3, 2)]
+
+
+@pytest.mark.parametrize(
+    ("content", "note"),
+    [
+        ("text,women,muslim\na,2,0\nb,3,1\n", "neither shares.*: women"),
+        ("text,islam\na,WAHR\n", "neither shares.*: islam"),
+        ("text,category\na,women\nb,Islam;black\n", "--targets-column category"),
+        ("text,votes_ic\na,3\n", "votes_ic was not read.*--context-toxic-votes-column"),
+        ("id,text\n1,a\nExported on Monday,\n", "No text .* 1 post: Exported on Monday"),
+        ("id,text,worker,toxic\n1,a,p,1\n2,a,q,0\n", "--ignore-columns id"),
+        ("text,women,islam\na,1,\nb,,1\n", "never say no"),
+    ],
+)
+def test_what_may_have_been_meant_otherwise_is_reported(read, content, note):
+    [found] = read(content).notes
+    assert re.search(note, found)
+
+
+def test_what_describes_the_author_or_the_post_is_not_reported(read):
+    assert read("text,gender,votes,target_text,source\na,female,3,Hello,web\n").notes == []
+
+
+def test_an_option_that_takes_the_text_column_is_named_as_the_cause(read):
+    with pytest.raises(ToxkgError, match=r"gives the column text another use.*--text-column"):
+        read("id,text\n1,a\n", targets_column="text")
