@@ -35,7 +35,7 @@ def pool(tmp_path):
             "id": f"{n:03}",
             "comment_text": f"={PHRASES[n % 4]}, {n}." if n else "You stupid idiot.",
             "parent_id": "000" if n else None,
-            "target": 0.75,
+            "target": 0.75 if n else 1,  # The first would be picked, were it a reply.
             "toxicity_annotator_count": 4,
         }
         for n in range(81)
