@@ -6,6 +6,7 @@ from click.testing import CliRunner
 import kg
 from kg.cli.sensitivity import sensitivity
 from kg.sensitivity import neural
+from kg.server import create_app
 
 FEW_RATERS = 'id,text,tox_codes_oc\n1,Idiot,"[1, 1, 1]"\n2,Fine,"[0, 0, 0, 0]"\n'
 
@@ -55,3 +56,10 @@ def test_votes_unlike_the_models_own_are_warned_of(write, posts, warning):
 def test_a_thresholds_cost_is_given_for_the_users_own_posts(write):
     said = run("predict", write(FEW_RATERS), "-o", "-").stderr
     assert "Here it means reading 50.0% of those predicted with votes." in said
+
+
+def test_a_posts_page_marks_every_prediction_and_explains_its_sign(build):
+    client = create_app(build(FEW_RATERS).path).test_client()
+    page = client.get("/post/posts/1", headers={"Accept": "text/html"}).text
+    assert "Predicted chance of a flip" in page
+    assert "above 0 is less toxic with the parent" in page
