@@ -59,6 +59,8 @@ def everyday_names(name: str) -> list[str]:
     [['Jewish'], ['Latino', 'Latina'], ['poor folks']]
     >>> everyday_names("Black women"), everyday_names("lesbian women")
     (['Black', 'women'], ['lesbian'])
+    >>> everyday_names("women and Muslims"), everyday_names("Muslims and women")
+    (['women', 'Muslims'], ['Muslims', 'women'])
     """
     stem = PEOPLE.sub("", name)
     both = WOMEN_OR_MEN.fullmatch(stem)
@@ -71,7 +73,7 @@ def everyday_names(name: str) -> list[str]:
         return [stem]
     if both and group_of(both[1]):
         return [both[1]]
-    parts = [part.strip() for part in stem.split("/")]
+    parts = [part.strip() for part in re.split(r"/|&|\sand\s", stem)]
     return parts if any(map(group_of, parts)) else [name]
 
 
