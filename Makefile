@@ -10,7 +10,7 @@ demo: $(INSTALLED)
 	$(BIN)/toxkg demo
 
 test: $(INSTALLED)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # mypy cannot follow setuptools' package-dir, so it gets the package as the wheel lays it out.
 lint: $(NEURAL)

@@ -78,7 +78,8 @@ def gaps(reader: Reader) -> list[str]:
         if not corpus["measures_context"]:
             said.append(
                 f"{name} lacks votes both without and with the parent, so its context "
-                "sensitivity is predicted but not measured."
+                "sensitivity is predicted but not measured. The chances of a flip hold for posts "
+                "like the model's own; on mostly toxic ones, expect them to be too high."
             )
     groups = {row["group"]: row for row in reader.table("groups").records()}
     asked_anywhere = {group for corpus in corpora for group in str(corpus["asked"]).split()}

@@ -1,6 +1,8 @@
 """The `toxkg` command. Data goes to standard output, and everything else to standard error."""
 
 import errno
+import faulthandler
+import os
 import signal
 import sys
 from typing import Any
@@ -82,5 +84,7 @@ def main() -> None:
     """Run the command line."""
     # Python would hear Ctrl-C only after a native query returns. Every write survives a kill.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # Polars takes the signal over as it loads, and passes it on only to a handler written in C.
+    faulthandler.register(signal.SIGINT, os.open(os.devnull, os.O_WRONLY), chain=True)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     toxkg(prog_name="toxkg")

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -8,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import kg
-from support import samples
-from support.processes import toxkg
+from support import samples, voted
+from support.processes import COMMAND, toxkg
 
 
 def rows(done):
@@ -80,7 +81,9 @@ def test_export_to_a_file_and_to_standard_output(small, tmp_path):
 
 
 def test_train_then_predict(write, tmp_path):
-    lines = [f"{n},post {n} {'rude' * (n % 2)},[{n % 2} {n % 2}],[0 0]" for n in range(40)]
+    lines = [
+        f"{n},post {n} {'rude' if n % 2 else 'kind'},[{n % 2} {n % 2}],[0 0]" for n in range(40)
+    ]
     corpus = write("\n".join(["id,text,tox_codes_oc,tox_codes_ic", *lines]))
     toxkg("sensitivity", "train", corpus, "--model", "fast", "-o", tmp_path / "m")
     new = write("id,text\n01,a rude post\n02,a kind post\n", "new.csv")
@@ -116,3 +119,13 @@ def test_mistakes_get_a_message_and_no_traceback(small, write, tmp_path, command
 def test_start_up_imports_nothing_heavy():
     code = "import sys, kg.cli; print({'polars', 'numpy', 'flask', 'sklearn'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_ctrl_c_stops_a_command_that_has_loaded_polars(tmp_path):
+    corpus = voted.corpus(tmp_path / "toy.csv", voted.rows(count=5000))
+    command = [*COMMAND, "sensitivity", "train", corpus, "-o", tmp_path / "model"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        assert "Reading" in process.stderr.readline()
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == -signal.SIGINT
+    assert not (tmp_path / "model").exists()

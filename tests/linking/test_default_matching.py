@@ -108,7 +108,7 @@ def test_a_link_has_the_best_weight_of_its_names():
 def test_the_paper_has_no_forms_disguises_or_weights():
     paper = Matcher(every_name(NAMES), overlapping=True)
     links = paper.link(pl.Series(["f*g faaag ladyboys", "wide name"]))
-    assert links.rows() == [(1, OTHER + "kinds", 1)]
+    assert links.rows() == [(1, OTHER + "kinds", 1, "wide name")]
 
 
 def test_exclusions_and_trust():
@@ -144,7 +144,7 @@ def test_single_and_bulk_matching_agree(texts):
     for row, text in enumerate(texts):
         for each in DEFAULT.mentions(text):
             best[row, each.concept] = max(each.weight, best.get((row, each.concept), 0))
-    assert {(row, c): w for row, c, w in DEFAULT.link(pl.Series(texts)).rows()} == best
+    assert {(row, c): w for row, c, w, _ in DEFAULT.link(pl.Series(texts)).rows()} == best
 
 
 @given(TEXTS, st.sampled_from(["faggot", "nigger", "bitch"]), st.integers(1, 3), st.booleans())

@@ -48,7 +48,7 @@ def test_overlaps_count_only_for_the_paper():
 
 def test_no_name_spans_two_posts():
     links = EVERY.link(pl.Series(["🙂 gay", "man", "", "man man"]))
-    assert links.rows() == [(0, "gay", 1), (1, "man", 1), (3, "man", 1)]
+    assert links.rows() == [(0, "gay", 1, "gay"), (1, "man", 1, "man"), (3, "man", 1, "man")]
 
 
 PIECES = [*NAMES, "MAN", "women’s", " ", " ", " ", "-", "#", ".", "'s", "'t", "🙂", "İ", "\n", "x"]
