@@ -1,6 +1,6 @@
 """The pipeline: corpora and ontologies in, a graph on disk out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -148,8 +148,7 @@ class _Stages:
                 *map(lookalikes.of_corpus, corpora),
             )
             batches = (batch for each in corpora for batch in each.batches(BATCH_POSTS))
-            for annotations in self.workers.map(_annotation_triples, None, batches):
-                writer.load(annotations)
+            writer.load_all(self.workers.map(_annotation_triples, None, batches))
             ranked_by = "tk:scoreProperty" if self.by_paper else "tk:likelihoodProperty"
             writer.load(
                 writer.construct("groups"), writer.construct("ranked-by", kind=[node(ranked_by)])
@@ -164,10 +163,14 @@ class _Stages:
         batches = posts.select("post", "text").with_row_index("row").iter_slices(BATCH_POSTS)
         found: list[pl.DataFrame] = []
         with self.progress.stage("Linking", len(posts)) as advance:
-            for links, triples in self.workers.map(_links, matcher, batches):
-                self.writer.load(triples)
-                advance(min(BATCH_POSTS, len(posts) - BATCH_POSTS * len(found)))
-                found.append(links)
+
+            def mentions() -> Iterator[bytes]:
+                for links, triples in self.workers.map(_links, matcher, batches):
+                    advance(min(BATCH_POSTS, len(posts) - BATCH_POSTS * len(found)))
+                    found.append(links)
+                    yield triples
+
+            self.writer.load_all(mentions())
         return pl.concat(found)
 
     def infer(self, links: pl.DataFrame) -> None:

@@ -1,6 +1,6 @@
 """The stage that stores Equation 1, and what paper-scores and paper-summary need to be quick."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
 
@@ -34,11 +34,15 @@ def store_scores(writer: Writer, corpora: Sequence[CorpusTriples], links: pl.Dat
 
     properties = {f"score {row['group']}": row["score"] for row in scored}
     implied, batches = writer.construct("implied"), []
-    for batch, scratch in linked_batches(posts, links):
-        scratch.load(implied)
-        scores = b"".join(scratch.construct("scores", **values) for values in passes(scored))
-        batches.append(with_scores(batch, scores, properties))
-        writer.load(scores)
+
+    def scores() -> Iterator[bytes]:
+        for batch, scratch in linked_batches(posts, links):
+            scratch.load(implied)
+            triples = b"".join(scratch.construct("scores", **values) for values in passes(scored))
+            batches.append(with_scores(batch, triples, properties))
+            yield triples
+
+    writer.load_all(scores())
     writer.load(shortlist(pl.concat(batches, how="diagonal").filter("annotated"), groups))
 
 

@@ -13,6 +13,8 @@ from kg.graph.queries import Term
 from kg.graph.results import Table
 from kg.graph.vocabulary import PREFIXES
 
+LOAD_BYTES = 100_000_000
+
 
 class Writer:
     """A store under construction, on disk or in memory. Threads may share it."""
@@ -35,6 +37,16 @@ class Writer:
         """
         if data := b"".join(ntriples):
             self.store.bulk_load(data, RdfFormat.N_TRIPLES, lenient=True)
+
+    def load_all(self, batches: Iterable[bytes]) -> None:
+        """Add N-Triples as they are made, in loads of about the size that Oxigraph sorts at once."""
+        waiting: list[bytes] = []
+        for batch in batches:
+            waiting.append(batch)
+            if sum(map(len, waiting)) >= LOAD_BYTES:
+                data, waiting = b"".join(waiting), []
+                self.load(data)
+        self.load(*waiting)
 
     def construct(self, name: str, **values: Iterable[Term]) -> bytes:
         """The N-Triples of one of the build's CONSTRUCT queries."""
