@@ -1,5 +1,6 @@
 """Where the stages that treat each post on its own are run: here, or on a Dask cluster."""
 
+import logging
 import pickle
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -38,36 +39,51 @@ class _Cluster(Workers):
     def map(
         self, work: Callable[[Shared, Batch], Result], shared: Shared, batches: Iterable[Batch]
     ) -> Iterator[Result]:
-        # A task, not scattered data, so that the scheduler can make it again if its worker dies.
-        held = self._client.submit(pickle.loads, pickle.dumps(shared), pure=False)
-        room = BATCHES_PER_THREAD * max(1, sum(self._client.nthreads().values()))
+        with self._talking():
+            # A task, not scattered data, so that the scheduler can redo it if its worker dies.
+            held = self._client.submit(pickle.loads, pickle.dumps(shared), pure=False)
+            room = BATCHES_PER_THREAD * max(1, sum(self._client.nthreads().values()))
         running: deque[Any] = deque()
         for batch in batches:
-            running.append(
-                self._client.submit(_unpacked, work, held, pickle.dumps(batch), pure=False)
-            )
+            with self._talking():
+                future = self._client.submit(_unpacked, work, held, pickle.dumps(batch), pure=False)
+            running.append(future)
             if len(running) >= room:
                 yield self._result(running.popleft())
         while running:
             yield self._result(running.popleft())
 
     def _result(self, future: Any) -> Any:
-        from concurrent.futures import CancelledError
-
         from distributed import KilledWorker
-        from distributed.comm.core import CommClosedError
 
-        try:
+        with self._talking():
             while True:
                 try:
+                    # Asked apart, since the work itself may have failed with a TimeoutError.
+                    if (failure := future.exception(PATIENCE_SECONDS)) is not None:
+                        break
                     return future.result(PATIENCE_SECONDS)
                 except TimeoutError:
                     self.wait_for_a_worker()
-        except KilledWorker as error:
+                except KilledWorker as error:
+                    failure = error
+                    break
+        if isinstance(failure, KilledWorker):
             raise ToxkgError(
                 f"One batch killed several workers of {self._address}. Give each more memory."
-            ) from error
-        except (CancelledError, CommClosedError) as error:
+            ) from failure
+        raise failure
+
+    @contextmanager
+    def _talking(self) -> Iterator[None]:
+        """How Dask reports a lost scheduler depends on how long ago it went."""
+        try:
+            yield
+        except ToxkgError:
+            raise
+        except Exception as error:
+            if self._client.status == "running" and not isinstance(error, _disconnections()):
+                raise
             raise ToxkgError(f"Lost the scheduler at {self._address}. Run this again.") from error
 
     def wait_for_a_worker(self) -> None:
@@ -90,6 +106,8 @@ def workers_at(address: str | None) -> Iterator[Workers]:
     import dask.config
     from distributed import Client
 
+    for name in ("distributed.client", "asyncio"):
+        logging.getLogger(name).addFilter(_is_news)
     try:
         client = Client(address, timeout=PATIENCE_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError, TypeError) as error:
@@ -105,6 +123,21 @@ def workers_at(address: str | None) -> Iterator[Workers]:
         if odd := [worker for worker, version in versions.items() if version != __version__]:
             raise ToxkgError(f"The worker {odd[0]} lacks toxkg {__version__}. Install it there.")
         yield cluster
+
+
+def _disconnections() -> tuple[type[BaseException], ...]:
+    import asyncio
+    from concurrent.futures import CancelledError
+
+    from distributed.client import AllExit
+    from distributed.comm.core import CommClosedError
+
+    return CancelledError, asyncio.CancelledError, CommClosedError, AllExit
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """Dask logs tracebacks for a lost scheduler or worker, which we report in one sentence."""
+    return not (record.exc_info and isinstance(record.exc_info[1], _disconnections()))
 
 
 def _unpacked(work: Callable[[Shared, Any], Result], shared: Shared, batch: bytes) -> Result:

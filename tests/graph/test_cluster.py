@@ -1,9 +1,12 @@
 """Builds on a real Dask scheduler and worker processes, on loopback."""
 
 import json
+import os
+import signal
 import socket
 import subprocess
 import sys
+import time
 from contextlib import ExitStack, contextmanager
 
 import pytest
@@ -113,3 +116,21 @@ def test_a_missing_scheduler_or_worker_is_named(corpora, tmp_path, monkeypatch):
     with cluster(tmp_path, 0) as (address, _, _), pytest.raises(kg.ToxkgError, match="no workers"):
         kg.build_graph(corpora, tmp_path / "g", cluster=address)
     assert not (tmp_path / "g").exists()
+
+
+def test_a_failed_batch_or_a_lost_scheduler_ends_the_work(tmp_path, monkeypatch, capfd):
+    def time_out(shared, batch):
+        raise TimeoutError("of the work itself")
+
+    monkeypatch.setattr(workers, "PATIENCE_SECONDS", 2)
+    with cluster(tmp_path, 1) as (address, client, _), workers.workers_at(address) as theirs:
+        with pytest.raises(TimeoutError, match="of the work itself"):
+            list(theirs.map(time_out, None, [1]))
+        pid = client.run_on_scheduler(lambda: __import__("os").getpid())
+        client.close()
+        os.kill(pid, signal.SIGKILL)
+        for pause in (0, 3):  # While Dask tries to reconnect, and once it has given up.
+            time.sleep(pause)
+            with pytest.raises(kg.ToxkgError, match="Lost the scheduler"):
+                list(theirs.map(max, 0, [1]))
+    assert "Traceback" not in capfd.readouterr().err
