@@ -11,7 +11,7 @@ import polars as pl
 
 from kg import downloads
 from kg.checkpoints import Checkpoints
-from kg.graph import provenance, queries
+from kg.graph import provenance, queries, vocabulary
 from kg.graph.vocabulary import ONTOLOGY_FOLDER
 from kg.graph.writer import Writer
 from kg.linking import lexicon
@@ -58,7 +58,8 @@ def _rules() -> str:
     """A hash of the code, lists and queries that shape the result, so that none can go stale."""
     here = Path(__file__).parent
     paths = [*here.glob("*.py"), *here.glob("*.txt"), *ONTOLOGY_FOLDER.glob("*.txt")]
-    parts = [path.read_bytes() for path in [*sorted(paths), Path(provenance.__file__)]]
+    paths += [Path(provenance.__file__), Path(vocabulary.__file__)]
+    parts = [path.read_bytes() for path in sorted(paths)]
     parts += [queries.load(f"build/{name}").sparql.encode() for name in ("concepts", "names")]
     parts += [" ".join(lexicon.function_words()).encode()]
     return hashlib.blake2b(b"".join(parts)).hexdigest()
