@@ -4,6 +4,7 @@ import logging
 import pickle
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import Any, TypeVar
@@ -109,6 +110,7 @@ def workers_at(address: str | None) -> Iterator[Workers]:
     for name in ("distributed.client", "asyncio"):
         logging.getLogger(name).addFilter(_is_news)
     try:
+        _greet(address)
         client = Client(address, timeout=PATIENCE_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError, TypeError) as error:
         raise ToxkgError(
@@ -125,9 +127,25 @@ def workers_at(address: str | None) -> Iterator[Workers]:
         yield cluster
 
 
+def _greet(address: str) -> None:
+    """A Client would hang on a malformed address, or on a port that speaks another protocol."""
+    import asyncio
+
+    from distributed.comm.core import connect
+    from distributed.security import Security
+
+    async def greet() -> None:
+        options = Security().get_connection_args("client")  # type: ignore[no-untyped-call]
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            comm = await connect(address, PATIENCE_SECONDS, **options)  # type: ignore[no-untyped-call]
+            await comm.close()
+
+    with ThreadPoolExecutor(1) as thread:  # A notebook's own thread already runs a loop.
+        thread.submit(asyncio.run, greet()).result()
+
+
 def _disconnections() -> tuple[type[BaseException], ...]:
     import asyncio
-    from concurrent.futures import CancelledError
 
     from distributed.client import AllExit
     from distributed.comm.core import CommClosedError

@@ -134,3 +134,18 @@ def test_a_failed_batch_or_a_lost_scheduler_ends_the_work(tmp_path, monkeypatch,
             with pytest.raises(kg.ToxkgError, match="Lost the scheduler"):
                 list(theirs.map(max, 0, [1]))
     assert "Traceback" not in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("address", ["http://127.0.0.1:1/status", "127.0.0.1", "tcp://127.0.0.1:x"])
+def test_a_malformed_address_is_refused_without_connecting(address, monkeypatch):
+    monkeypatch.setattr("distributed.Client", lambda *_, **__: pytest.fail("It connected."))
+    with pytest.raises(kg.ToxkgError, match="tcp://HOST:8786"), workers.workers_at(address):
+        pass
+
+
+def test_a_port_that_is_no_schedulers_is_given_up_on(monkeypatch):
+    monkeypatch.setattr(workers, "PATIENCE_SECONDS", 1)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(kg.ToxkgError, match="No Dask scheduler"), workers.workers_at(address):
+            pass
