@@ -12,6 +12,7 @@ from kg import holdings
 from kg.audit import counting, lookalikes, ranking, scoring
 from kg.audit.batches import mention_triples
 from kg.audit.groups import own_groups
+from kg.audit.labels import with_membership
 from kg.audit.review import replay
 from kg.audit.sampling import balanced_sample
 from kg.corpus.rdf import CorpusTriples
@@ -92,15 +93,15 @@ def _make_store(
         posts = ranking.all_posts(corpora)
         matcher = preparing.result()
 
-        grouping = background.submit(run.find_groups, corpora)
+        grouping = background.submit(run.find_groups, corpora, posts)
         links = run.link(posts, matcher)
         run.infer(links)
-        grouping.result()
+        posts = grouping.result()
 
-        storing = background.submit(run.store_posts, corpora)
         detecting = background.submit(run.detect_misses, posts, links, matcher)
         run.weigh_concepts(posts, links)
-        run.score_posts(corpora, links)
+        storing = background.submit(run.store_posts, corpora)
+        run.score_posts(posts, links)
         for stage in (storing, detecting):
             stage.result()
 
@@ -131,7 +132,7 @@ class _Stages:
         with self.progress.stage("Reading ontologies"):
             return load_ontologies(self.writer, files, self.terms, base, self.by_paper)
 
-    def find_groups(self, corpora: list[CorpusTriples]) -> None:
+    def find_groups(self, corpora: list[CorpusTriples], posts: pl.DataFrame) -> pl.DataFrame:
         recipe, base, writer = self.recipe, self.recipe.base, self.writer
         ours = ["vocabulary.ttl", "groups.ttl", *([] if self.by_paper else ["gsso-groups.ttl"])]
         with self.progress.stage("Finding groups"):
@@ -158,15 +159,16 @@ class _Stages:
                 drawn = {"tk:sampledFor": iri(pl.col("group"))}
                 writer.load(describe(sample, iri(pl.col("post")), drawn))
             writer.derive("group-sizes")
+            return with_membership(writer, posts)
 
     def link(self, posts: pl.DataFrame, matcher: Matcher) -> pl.DataFrame:
-        batches = posts.select("post", "text").with_row_index("row").iter_slices(BATCH_POSTS)
+        batches = list(posts.select("post", "text").with_row_index("row").iter_slices(BATCH_POSTS))
         found: list[pl.DataFrame] = []
         with self.progress.stage("Linking", len(posts)) as advance:
 
             def mentions() -> Iterator[bytes]:
                 for links, triples in self.workers.map(_links, matcher, batches):
-                    advance(min(BATCH_POSTS, len(posts) - BATCH_POSTS * len(found)))
+                    advance(len(batches[len(found)]))
                     found.append(links)
                     yield triples
 
@@ -208,9 +210,9 @@ class _Stages:
             if self.by_paper:
                 ranking.rank_by_equation(self.writer, posts, links, self.recipe.base)
 
-    def score_posts(self, corpora: list[CorpusTriples], links: pl.DataFrame) -> None:
+    def score_posts(self, posts: pl.DataFrame, links: pl.DataFrame) -> None:
         with self.progress.stage("Scoring posts"):
-            scoring.store_scores(self.writer, corpora, links)
+            scoring.store_scores(self.writer, posts, links, self.recipe.base)
 
 
 # The work on one batch of posts, which a cluster's workers may do.

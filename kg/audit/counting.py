@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from kg.audit.batches import linked_batches
+from kg.audit.batches import map_batches
 from kg.graph.triples import describe, iri, typed
 from kg.graph.writer import Writer
 
@@ -14,11 +14,7 @@ def store_frequencies(writer: Writer, posts: pl.DataFrame, links: pl.DataFrame) 
         return
     groups = members.group_by("post").agg("group")
     posts = posts.select("post").join(groups, on="post", how="left", maintain_order="left")
-    implied, counts = writer.construct("implied"), []
-    for batch, scratch in linked_batches(posts, links):
-        counted = {"tk:inGroup": iri(pl.col("group"))}
-        scratch.load(implied, describe(batch.explode("group"), pl.col("post"), counted))
-        counts.append(scratch.iris("counts").cast({"posts": pl.Int64}))
+    counts = map_batches(_count, posts, links, writer.construct("implied"))
     totals = pl.concat(counts).group_by("group", "concept").sum().with_row_index("number")
     properties = {
         "tk:group": iri(pl.col("group")),
@@ -31,3 +27,9 @@ def store_frequencies(writer: Writer, posts: pl.DataFrame, links: pl.DataFrame) 
         writer.construct("denominators"),
     )
     writer.load(scratch.construct("frequencies"))
+
+
+def _count(posts: pl.DataFrame, scratch: Writer) -> pl.DataFrame:
+    counted = {"tk:inGroup": iri(pl.col("group"))}
+    scratch.load(describe(posts.explode("group"), pl.col("post"), counted))
+    return scratch.iris("counts").cast({"posts": pl.Int64})

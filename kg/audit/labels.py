@@ -19,16 +19,18 @@ class Labels:
     given: NDArray[np.bool_]
 
 
-def labels_of(writer: Writer, posts: pl.DataFrame, groups: list[str]) -> Labels:
-    """The groups that the build's SPARQL gave each post."""
-    asked = [posts["asked"].list.contains(group).fill_null(False) for group in groups]
-    return Labels(np.column_stack(asked), np.column_stack(membership(writer, posts, groups)))
-
-
-def membership(writer: Writer, posts: pl.DataFrame, groups: list[str]) -> list[pl.Series]:
-    """For each group, whether each of the posts is in it."""
+def with_membership(writer: Writer, posts: pl.DataFrame) -> pl.DataFrame:
+    """Add the column `in GROUP` for each group, from what the build's SPARQL gave each post."""
     members = writer.iris("members").with_columns(post=iri(pl.col("post")))
-    return [
-        posts["post"].is_in(members.filter(group=expand(f"group:{group}"))["post"].implode())
-        for group in groups
-    ]
+
+    def is_in(group: str) -> pl.Expr:
+        own = members.filter(group=expand(f"group:{group}"))["post"]
+        return pl.col("post").is_in(own.implode()).alias(f"in {group}")
+
+    return posts.with_columns(is_in(row["group"]) for row in writer.lookup("ranked-groups"))
+
+
+def labels_of(posts: pl.DataFrame, groups: list[str]) -> Labels:
+    """The labels of posts that have their membership."""
+    asked = [posts["asked"].list.contains(group).fill_null(False) for group in groups]
+    return Labels(np.column_stack(asked), np.column_stack([posts[f"in {g}"] for g in groups]))

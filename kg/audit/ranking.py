@@ -1,6 +1,7 @@
 """The stage that ranks missed targets: from the store to the detector, and its results back."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -16,6 +17,7 @@ from kg.graph.vocabulary import PREFIXES
 from kg.graph.writer import Writer
 from kg.linking.matcher import Matcher
 
+BATCH_ROWS = 100_000
 WEAKEST_CUE = 0.1
 DECIMALS = 7
 NEGLIGIBLE = 0.005  # Most pairs score less, and storing them would slow the build.
@@ -28,8 +30,10 @@ def all_posts(corpora: Sequence[CorpusTriples]) -> pl.DataFrame:
     """Every corpus's posts in one table. A `row` elsewhere is a position in it."""
     return pl.concat(
         each.corpus.posts.select(
+            "id",
             "text",
             "toxicity",
+            "annotated",
             post=each.post(),
             asked=pl.when("annotated").then(
                 pl.lit(list(each.corpus.asked_groups), pl.List(pl.String)).list.set_difference(
@@ -52,29 +56,22 @@ def rank_by_detector(
     evidence = evidence.filter(pl.col("strength") >= WEAKEST_CUE)
     cues = _cues(evidence)
 
-    labels = labels_of(writer, posts, groups)
+    labels = labels_of(posts, groups)
     if labels.given.any():
-        from kg.audit import (
-            detector,
-            features,
-            markers,
-        )  # scikit-learn takes over a second to import.
+        # scikit-learn takes over a second to import.
+        from kg.audit import detector, features, markers
 
         matrix, words = features.post_words(posts["text"])
-        toxicity = posts["toxicity"].fill_null(strategy="mean").fill_null(0).to_numpy()
-        by_group = [evidence.filter(group=group) for group in groups]
-        scores = detector.likelihoods(
-            posts["text"],
-            features.text_features(matrix, links),
-            scores,
-            by_group,
-            labels,
-            3 * toxicity,
-            seed,
-        )
         unknown = markers.uncovered(words, links, matcher)
         learned = markers.marker_words(matrix, words, labels, groups, unknown)
         cues = pl.concat([cues, learned], how="diagonal_relaxed")
+        matrix = features.text_features(matrix, links)
+        toxicity = posts["toxicity"].fill_null(strategy="mean").fill_null(0).to_numpy()
+        by_group = [evidence.filter(group=group) for group in groups]
+        scores = detector.likelihoods(
+            posts["text"], matrix, scores, by_group, labels, 3 * toxicity, seed
+        )
+        del matrix  # The largest thing in memory, and the load below needs the room.
 
     scores = np.where(scores < NEGLIGIBLE, 0, scores.round(DECIMALS))
     table = posts.select("post").hstack(pl.DataFrame(scores, groups, orient="row"))
@@ -83,24 +80,23 @@ def rank_by_detector(
         f"<{ranked_by[group]}>": pl.when(pl.col(group) > 0).then(typed(group, "double"))
         for group in groups
     }
-    writer.load(
-        describe(table, pl.col("post"), properties),
-        _pairs("tk:flaggedFor", _flagged(scores, labels, cues, groups), posts, groups),
-        _pairs(
-            "tk:predictedGroup",
-            ~labels.given & ~labels.asked & (scores >= PREDICT_FROM),
-            posts,
-            groups,
-        ),
-        _cue_triples(cues, posts, base),
-        _provenance(base, ranked_by.values()),
+    flagged = _flagged(scores, labels, cues, groups)
+    predicted = ~labels.given & ~labels.asked & (scores >= PREDICT_FROM)
+    writer.load_all(
+        chain(
+            [_provenance(base, ranked_by.values())],
+            (describe(rows, pl.col("post"), properties) for rows in table.iter_slices(BATCH_ROWS)),
+            _pairs("tk:flaggedFor", flagged, posts, groups),
+            _pairs("tk:predictedGroup", predicted, posts, groups),
+            _cue_triples(cues, posts, base),
+        )
     )
 
 
 def rank_by_equation(writer: Writer, posts: pl.DataFrame, links: pl.DataFrame, base: str) -> None:
     """Store the words behind Equation 1, which ranks the queue under the paper's method."""
     evidence = links.join(writer.select("evidence").frame(), on="concept")
-    writer.load(_cue_triples(_cues(evidence), posts, base))
+    writer.load_all(_cue_triples(_cues(evidence), posts, base))
 
 
 def _flagged(
@@ -113,19 +109,22 @@ def _flagged(
     return flagged
 
 
-def _pairs(name: str, chosen: NDArray[np.bool_], posts: pl.DataFrame, groups: list[str]) -> bytes:
+def _pairs(
+    name: str, chosen: NDArray[np.bool_], posts: pl.DataFrame, groups: list[str]
+) -> Iterator[bytes]:
     rows, columns = chosen.nonzero()
     pairs = pl.DataFrame(
         {"post": posts["post"].gather(rows), "group": pl.Series(groups).gather(columns)}
     )
-    return describe(pairs, pl.col("post"), {name: iri(PREFIXES["group"], pl.col("group"))})
+    for batch in pairs.iter_slices(BATCH_ROWS):
+        yield describe(batch, pl.col("post"), {name: iri(PREFIXES["group"], pl.col("group"))})
 
 
 def _cues(evidence: pl.DataFrame) -> pl.DataFrame:
     return evidence.select("row", "group", "concept", word=pl.col("name").str.to_lowercase())
 
 
-def _cue_triples(cues: pl.DataFrame, posts: pl.DataFrame, base: str) -> bytes:
+def _cue_triples(cues: pl.DataFrame, posts: pl.DataFrame, base: str) -> Iterator[bytes]:
     """A cue is a word as evidence for a group. The posts that hold it share its node."""
     distinct = cues.select("word", "group", "concept").unique()
     # Numbered, so that an export without text has no post's word in an IRI.
@@ -140,9 +139,9 @@ def _cue_triples(cues: pl.DataFrame, posts: pl.DataFrame, base: str) -> bytes:
     }
     held = cues.select("row", "group", "word").unique().join(numbers, on=["group", "word"])
     held = held.with_columns(posts["post"].gather(held["row"]))
-    return describe(distinct.join(numbers, on=["group", "word"]), cue, about) + describe(
-        held, pl.col("post"), {"tk:cue": cue}
-    )
+    yield describe(distinct.join(numbers, on=["group", "word"]), cue, about)
+    for batch in held.iter_slices(BATCH_ROWS):
+        yield describe(batch, pl.col("post"), {"tk:cue": cue})
 
 
 def _provenance(base: str, properties: Iterable[str]) -> bytes:

@@ -4,42 +4,41 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
 
-from kg.audit.batches import linked_batches
+from kg.audit.batches import map_batches
 from kg.audit.equation import passes
-from kg.audit.labels import membership
 from kg.audit.lookalikes import stand_ins
 from kg.audit.score_shortlist import shortlist, with_scores
-from kg.corpus.rdf import CorpusTriples
 from kg.graph.triples import describe, iri
 from kg.graph.writer import Writer
 
 
-def store_scores(writer: Writer, corpora: Sequence[CorpusTriples], links: pl.DataFrame) -> None:
+def store_scores(writer: Writer, posts: pl.DataFrame, links: pl.DataFrame, base: str) -> None:
     """Score every post over its concepts, and every set of categories that a post reaches."""
     if not (scored := writer.lookup("scored-groups")):
         return
     groups = [row["group"] for row in writer.lookup("ranked-groups")]
-    posts = pl.concat(
-        each.corpus.posts.select("id", "annotated", post=each.post()) for each in corpora
-    )
     sampled = writer.iris("sampled").select(iri(pl.col("post"))).to_series()
-    members = zip(groups, membership(writer, posts, groups), strict=True)
-    posts = posts.with_columns(
-        *(is_member.alias(f"in {group}") for group, is_member in members),
+    posts = posts.select(
+        "id",
+        "annotated",
+        "post",
+        *(f"in {group}" for group in groups),
         sampled=pl.col("post").is_in(sampled.implode()),
     )
-    posts, categories = _with_category_sets(writer, posts, links, scored, corpora[0].base)
+    posts, categories = _with_category_sets(writer, posts, links, scored, base)
     alike = posts.filter("annotated").drop("id")
     writer.load(categories, stand_ins(alike, "tk:postsWithTheseCategories"))
 
     properties = {f"score {row['group']}": row["score"] for row in scored}
-    implied, batches = writer.construct("implied"), []
+    batches = []
+
+    def score(batch: pl.DataFrame, scratch: Writer) -> tuple[pl.DataFrame, bytes]:
+        triples = b"".join(scratch.construct("scores", **values) for values in passes(scored))
+        return with_scores(batch, triples, properties), triples
 
     def scores() -> Iterator[bytes]:
-        for batch, scratch in linked_batches(posts, links):
-            scratch.load(implied)
-            triples = b"".join(scratch.construct("scores", **values) for values in passes(scored))
-            batches.append(with_scores(batch, triples, properties))
+        for batch, triples in map_batches(score, posts, links, writer.construct("implied")):
+            batches.append(batch)
             yield triples
 
     writer.load_all(scores())

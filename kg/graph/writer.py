@@ -39,7 +39,7 @@ class Writer:
             self.store.bulk_load(data, RdfFormat.N_TRIPLES, lenient=True)
 
     def load_all(self, batches: Iterable[bytes]) -> None:
-        """Add N-Triples as they are made, in loads of about the size that Oxigraph sorts at once."""
+        """Add N-Triples as they are made, in loads that are large but do not fill the memory."""
         waiting: list[bytes] = []
         for batch in batches:
             waiting.append(batch)
