@@ -13,6 +13,7 @@ from kg.graph.queries import Term
 from kg.graph.results import Table
 from kg.graph.vocabulary import PREFIXES
 
+FEWEST_BULK_BYTES = 1_000_000
 LOAD_BYTES = 100_000_000
 
 
@@ -33,10 +34,11 @@ class Writer:
     def load(self, *ntriples: bytes) -> None:
         """Add N-Triples that are known to be valid.
 
-        Each load makes the store merge its files again, so a few large ones cost less than many.
+        Each bulk load makes the store merge its files again, so a few triples go in the usual way.
         """
         if data := b"".join(ntriples):
-            self.store.bulk_load(data, RdfFormat.N_TRIPLES, lenient=True)
+            load = self.store.load if len(data) < FEWEST_BULK_BYTES else self.store.bulk_load
+            load(data, RdfFormat.N_TRIPLES, lenient=True)
 
     def load_all(self, batches: Iterable[bytes]) -> None:
         """Add N-Triples as they are made, in loads that are large but do not fill the memory."""
