@@ -10,6 +10,7 @@ from typing import Self
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from kg.sensitivity.regressor import Matrix, Regressor, Run, unpacked
 
@@ -71,19 +72,18 @@ class Ngrams(Regressor):
 
     def score(self, texts: pl.Series, run: Run | None = None) -> Matrix:
         held = post_words(texts)
-        distinct = held["word"].unique()
-        weighed = (
-            word_ngrams(distinct)
-            .join(self._weights, on="ngram")
-            .group_by("word")
-            .agg((pl.col("peak", "tone") * pl.col("value")).sum())
-        )
-        words = distinct.to_frame().join(weighed, on="word", how="left").fill_null(0)
-        words = words.with_columns(peak=loudness(words["peak"].to_numpy()))
-        held = held.join(words, on="word")
+        words = held["word"].unique()
+        pieces = word_ngrams(words)
+        # A search among sorted hashes, as a join would pass over every n-gram even for one post.
+        hashes, weights = self._table
+        wanted = pieces["ngram"].hash().to_numpy()
+        places = np.searchsorted(hashes, wanted).clip(max=len(hashes) - 1)
+        values = pieces["value"].to_numpy() * (hashes[places] == wanted)
+        in_word, in_post = (_positions(each["word"], words) for each in (pieces, held))
+        peaks, tones = (np.bincount(in_word, values * w[places], len(words)) for w in weights)
         loud, tone, count = (
-            np.bincount(held["row"].to_numpy(), values, len(texts)).astype(float)
-            for values in (held["peak"].to_numpy(), held["tone"].to_numpy(), None)
+            np.bincount(held["row"].to_numpy(), each, len(texts)).astype(float)
+            for each in (loudness(peaks.astype(float))[in_post], tones[in_post], None)
         )
         odds = post_terms(loud, tone, count) @ self.arrays["terms"]
         intercept, slope = self.arrays["scale"]
@@ -91,8 +91,13 @@ class Ngrams(Regressor):
         return scores[:, None]
 
     @cached_property
-    def _weights(self) -> pl.DataFrame:
-        weights = pl.DataFrame(self.arrays["weights"].astype(float), ["peak", "tone"], orient="row")
-        return weights.with_columns(
-            ngram=pl.Series(unpacked(self.arrays["ngrams"]), dtype=pl.String)
-        )
+    def _table(self) -> tuple[NDArray[np.uint64], Matrix]:
+        """The n-grams' hashes in order, and a row of peak weights and one of tone weights."""
+        # The empty n-gram is never looked for, and keeps the table from being empty.
+        hashes = pl.Series([*unpacked(self.arrays["ngrams"]), ""]).hash().to_numpy()
+        order = np.argsort(hashes)
+        return hashes[order], np.vstack([self.arrays["weights"], [0.0, 0.0]])[order].T.copy()
+
+
+def _positions(words: pl.Series, distinct: pl.Series) -> NDArray[np.intp]:
+    return words.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.intp)
