@@ -105,6 +105,8 @@ def _make_store(
         for stage in (storing, detecting):
             stage.result()
 
+        with progress.stage("Compacting the store"):
+            writer.store.optimize()  # Which makes most queries two to four times as quick.
         with progress.stage("Ranking the queues"):
             replay(writer, graph, recipe.base)
             writer.load(*background.map(writer.construct, LAST_QUERIES))
