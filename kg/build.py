@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
 import polars as pl
@@ -85,12 +86,15 @@ def _make_store(
 ) -> list[Holding]:
     model = Model.load(recipe.model)
     # Oxigraph and Polars release the GIL, so stages that need nothing of each other overlap.
-    with Writer(place / folder.STORE) as writer, ThreadPoolExecutor(2) as background:
+    with Writer(place / folder.STORE) as writer, ThreadPoolExecutor(3) as background:
         run = _Stages(recipe, terms_of(recipe), model, writer, progress, workers)
         preparing = background.submit(run.load_ontologies)
         held = read()
         corpora = [CorpusTriples(h.corpus, h.name, h.origins, recipe.base) for h in held]
         posts = ranking.all_posts(corpora)
+        if not run.by_paper and posts["annotated"].any():
+            # Importing scikit-learn takes a quarter of a small build, so it starts early.
+            background.submit(import_module, "kg.audit.detector")
         matcher = preparing.result()
 
         grouping = background.submit(run.find_groups, corpora, posts)
