@@ -1,10 +1,9 @@
 """Checking what callers pass."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from kg.corpus import ReadOptions
 from kg.errors import ToxkgError
 from kg.recipe import is_iri
 
@@ -14,11 +13,6 @@ Source = str | Path
 def several(sources: object) -> Sequence[Any]:
     """One source, or a list of them, as a list."""
     return sources if isinstance(sources, list | tuple) else [sources]
-
-
-def read_options(given: Mapping[str, Any]) -> ReadOptions:
-    """The options for reading a corpus, from a function's other keywords."""
-    return ReadOptions.of(given)
 
 
 def checked_license(license: str | None) -> str | None:

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from kg import downloads
-from kg.api.arguments import Source, checked_license, read_options, several
+from kg.api.arguments import Source, checked_license, several
 from kg.api.graph import Graph
 from kg.build import fill, terms_of
+from kg.corpus import ReadOptions
 from kg.graph import folder
 from kg.graph.vocabulary import DEFAULT_BASE
 from kg.holdings import CorpusSource, Intake
@@ -39,7 +40,7 @@ def build_graph(
     A corpus is a file, a download's name, or a pandas or Polars frame; a dictionary names each.
     If the build fails, any graph that was there stays as it was.
     """
-    graph, options, progress = Path(path), read_options(reading), progress or Progress()
+    graph, options, progress = Path(path), ReadOptions.of(reading), progress or Progress()
     folder.check_writable(graph)
     named = several(ontologies)
     others = [each for each in named if str(each).lower() != CORE or Path(each).is_file()]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import polars as pl
 
 from kg import keeping
-from kg.api.arguments import Source, checked_license, read_options, several
+from kg.api.arguments import Source, checked_license, several
 from kg.audit.findings import findings, gaps
 from kg.audit.review import QUEUE_ROWS, SAMPLE_SIZE, THRESHOLD
 from kg.audit.review.amending import Outcome
@@ -18,6 +18,7 @@ from kg.audit.review.handouts import export_queue
 from kg.audit.review.sample import draw_sample
 from kg.audit.review.scores import import_scores
 from kg.audit.review.verdicts import import_verdicts
+from kg.corpus import ReadOptions
 from kg.export import export
 from kg.graph import checking, folder
 from kg.graph.backend import CHUNK_KILOBYTES
@@ -197,7 +198,7 @@ class Graph:
         **reading: Any,
     ) -> None:
         """Put new posts or annotations into the graph. The options are those of `toxkg add`."""
-        options, license = read_options(reading), checked_license(license)
+        options, license = ReadOptions.of(reading), checked_license(license)
         progress = progress or Progress()
         with workers_at(cluster) as workers, self._changing():
             keeping.add(self.path, several(sources), corpus, options, license, progress, workers)

@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from kg import downloads
-from kg.api.arguments import Source, read_options
+from kg.api.arguments import Source
+from kg.corpus import ReadOptions
 from kg.corpus.inspection import inspect
 from kg.graph.vocabulary import DEFAULT_BASE
 from kg.holdings import CorpusSource
@@ -20,7 +21,7 @@ def inspect_corpus(
     **reading: Any,
 ) -> dict[str, Any]:
     """What `toxkg inspect --format json` prints: counts, `columns`, `targets` and `notes`."""
-    options = read_options(reading)
+    options = ReadOptions.of(reading)
     if isinstance(corpus, str | Path):
         corpus = downloads.locate(corpus, downloads.CORPORA, progress or Progress())
     return inspect(corpus, options, read_terms(Path(terms), DEFAULT_BASE).groups if terms else {})

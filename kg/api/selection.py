@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from kg.api.arguments import Source, read_options
+from kg.api.arguments import Source
 from kg.api.sensitivity import load_model
 from kg.audit.review import tables, workbook
 from kg.corpus import Corpus, ReadOptions, read_corpus
@@ -62,7 +62,7 @@ def select_posts(
             f"k is {k} and control is {control}. Give at least 1 for k, and at least 0 for control."
         )
     model = load_model(model)
-    intake = Intake(read_options(reading), None, {}, progress or Progress())
+    intake = Intake(ReadOptions.of(reading), None, {}, progress or Progress())
     source = intake.locate(pool)
     corpus = intake.read_all([source])[0].corpus
     posts, is_labelled, notes = selection.candidates(corpus, k)

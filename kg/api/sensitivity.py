@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from kg.api.arguments import Source, read_options, several
+from kg.api.arguments import Source, several
 from kg.checkpoints import resumable, state_of
+from kg.corpus import ReadOptions
 from kg.errors import ToxkgError
 from kg.holdings import CorpusSource, Holding, Intake
 from kg.progress import Progress
@@ -152,4 +153,4 @@ def _job(
 
 
 def _read(corpus: CorpusSource, progress: Progress | None, reading: dict[str, Any]) -> Holding:
-    return Intake(read_options(reading), None, {}, progress or Progress()).read_all([corpus])[0]
+    return Intake(ReadOptions.of(reading), None, {}, progress or Progress()).read_all([corpus])[0]
