@@ -24,28 +24,18 @@ def with_scores(
     posts: pl.DataFrame, ntriples: bytes, properties: Mapping[str, str]
 ) -> pl.DataFrame:
     """Add a column for each of the named properties, from the triples of the scoring query."""
-    if not ntriples:
-        return posts
-    scores = (
-        pl.scan_csv(
-            ntriples,
-            separator=" ",
-            quote_char=None,
-            has_header=False,
-            schema=dict.fromkeys(["post", "property", "value", "end"], pl.String),
-        )
-        .select(
-            pl.col("post", "property").hash(),
-            value=pl.col("value").str.split_exact('"', 1).struct[1].cast(pl.Float64),
-        )
-        .collect(engine="streaming")
-    )
-    keys = posts.select(pl.col("post").hash())
+    scores = pl.read_csv(
+        ntriples,
+        separator=" ",
+        quote_char=None,
+        has_header=False,
+        schema=dict.fromkeys(["post", "property", "value", "end"], pl.String),
+        raise_if_empty=False,
+    ).with_columns(value=pl.col("value").str.split_exact('"', 1).struct[1].cast(pl.Float64))
     for name, iri in properties.items():
-        own = scores.filter(pl.col("property") == pl.lit(f"<{iri}>").hash()).unique("post")
-        if not own.is_empty():
-            column = keys.join(own, "post", "left", maintain_order="left")["value"]
-            posts = posts.with_columns(column.fill_null(0).alias(name))
+        own = scores.filter(property=f"<{iri}>").unique("post")
+        column = posts.select("post").join(own, "post", "left", maintain_order="left")["value"]
+        posts = posts.with_columns(column.fill_null(0).alias(name))
     return posts
 
 
@@ -54,10 +44,7 @@ def shortlist(posts: pl.DataFrame, groups: list[str]) -> bytes:
     groups = sorted(groups, key=lambda group: group not in IDENTITY_GROUPS)[:MOST_GROUPS]
     members = [posts[f"in {group}"].to_numpy() for group in groups]
     zeros = pl.zeros(len(posts), eager=True)
-    scores = [
-        posts.get_column(f"score {group}", default=zeros).fill_null(0).to_numpy()
-        for group in groups
-    ]
+    scores = [posts.get_column(f"score {group}", default=zeros).to_numpy() for group in groups]
     # A member of a chosen group is never listed.
     terms = [np.where(member, -np.inf, s) for member, s in zip(members, scores, strict=True)]
     is_listed = np.zeros(len(posts), bool)

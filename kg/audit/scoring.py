@@ -42,7 +42,7 @@ def store_scores(writer: Writer, posts: pl.DataFrame, links: pl.DataFrame, base:
             yield triples
 
     writer.load_all(scores())
-    writer.load(shortlist(pl.concat(batches, how="diagonal").filter("annotated"), groups))
+    writer.load(shortlist(pl.concat(batches).filter("annotated"), groups))
 
 
 def _with_category_sets(
