@@ -12,6 +12,7 @@ import kg
 from kg import downloads
 from kg.sensitivity import baselines, tfidf
 from support import voted
+from support.interruptions import interrupt
 from support.processes import toxkg
 
 
@@ -110,16 +111,8 @@ def test_no_teacher_sees_its_students_test_posts(toy, pool, tmp_path):
 
 
 def test_an_interrupted_run_resumes(toy, monkeypatch):
-    calls, learn = [], baselines.Random.learn
-
-    def failing(*arguments):
-        calls.append(1)
-        if len(calls) == 4:
-            raise KeyboardInterrupt
-        return learn(*arguments)
-
     expected = kg.train_sensitivity(toy, model="random")
-    monkeypatch.setattr(baselines.Random, "learn", failing)
+    calls = interrupt(monkeypatch, baselines.Random, "learn", at=4)
     with pytest.raises(KeyboardInterrupt):
         kg.train_sensitivity(toy, model="random")
     assert kg.train_sensitivity(toy, model="random").card == expected.card

@@ -7,6 +7,7 @@ import pytest
 import kg
 from kg.sensitivity.regressor import packed, unpacked
 from support import voted
+from support.interruptions import interrupt
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
@@ -89,16 +90,8 @@ def test_accurate_teaches_and_its_predictions_resume(toy, tiny, tmp_path, monkey
     model = kg.distill_sensitivity(toy, pool, teacher="accurate", student="accurate", encoder=tiny)
     assert model.card["distillation"]["by_cycle"][1]["auc"] > 0.95
     monkeypatch.setattr(prediction, "NEURAL_BATCH_POSTS", 10)
-    expected, calls = kg.predict_sensitivity(pool, model=model), []
-    score = accurate.Accurate.score
-
-    def failing(*arguments):
-        calls.append(1)
-        if len(calls) == 3:
-            raise KeyboardInterrupt
-        return score(*arguments)
-
-    monkeypatch.setattr(accurate.Accurate, "score", failing)
+    expected = kg.predict_sensitivity(pool, model=model)
+    calls = interrupt(monkeypatch, accurate.Accurate, "score", at=3)
     with pytest.raises(KeyboardInterrupt):
         kg.predict_sensitivity(pool, model=model)
     assert kg.predict_sensitivity(pool, model=model).equals(expected)
@@ -119,15 +112,7 @@ def test_bertr_resumes_within_a_fit(toy, tiny, monkeypatch):
     monkeypatch.setattr(bertr, "MOST_EPOCHS", 3)
     expected = kg.evaluate_sensitivity(toy, models="bertr", encoder=tiny)
     assert expected["model"][0] == f"bertr ({tiny})"
-    calls, epoch = [], bertr._epoch
-
-    def failing(*arguments):
-        calls.append(1)
-        if len(calls) == 5:
-            raise KeyboardInterrupt
-        epoch(*arguments)
-
-    monkeypatch.setattr(bertr, "_epoch", failing)
+    calls = interrupt(monkeypatch, bertr, "_epoch", at=5)
     with pytest.raises(KeyboardInterrupt):
         kg.evaluate_sensitivity(toy, models="bertr", encoder=tiny)
     assert kg.evaluate_sensitivity(toy, models="bertr", encoder=tiny).equals(expected)
@@ -165,15 +150,7 @@ def test_a_bertr_file_has_no_say_in_what_code_runs(toy, tiny, tmp_path, monkeypa
 
 def test_a_run_starts_afresh_once_its_encoder_has_changed(toy, tiny, monkeypatch):
     monkeypatch.setattr(bertr, "MOST_EPOCHS", 1)
-    calls, epoch = [], bertr._epoch
-
-    def failing(*arguments):
-        calls.append(1)
-        if len(calls) == 3:
-            raise KeyboardInterrupt
-        epoch(*arguments)
-
-    monkeypatch.setattr(bertr, "_epoch", failing)
+    calls = interrupt(monkeypatch, bertr, "_epoch", at=3)
     with pytest.raises(KeyboardInterrupt):
         kg.evaluate_sensitivity(toy, models="bertr", encoder=tiny)
     save_encoder(tiny, seed=1)
